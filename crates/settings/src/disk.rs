@@ -1,0 +1,115 @@
+//! Reads files that a stranger may have written, in bounded time and memory.
+
+use std::fs::{self, File, Metadata};
+use std::io::{self, ErrorKind, Read};
+use std::path::{Component, Path, PathBuf};
+
+use longrein_protocol::{JsonObject, parse_json};
+use serde_json::Value;
+
+use crate::Error;
+
+const MIB: u64 = 1 << 20;
+const MAX_TEXT_MIB: u64 = 2;
+const MAX_LINKS: usize = 40;
+
+/// Turns "it is not there" into `None`.
+fn optional<T>(path: &Path, result: io::Result<T>) -> Result<Option<T>, Error> {
+    match result {
+        Ok(value) => Ok(Some(value)),
+        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
+            Ok(None)
+        }
+        Err(error) => Err(Error::unreadable(path, error)),
+    }
+}
+
+/// What `path` leads to, if anything.
+pub(crate) fn metadata(path: &Path) -> Result<Option<Metadata>, Error> {
+    match optional(path, fs::symlink_metadata(path))? {
+        Some(link) if link.is_symlink() => {
+            refuse_process_links(path)?;
+            optional(path, fs::metadata(path))
+        }
+        other => Ok(other),
+    }
+}
+
+/// A link through `/proc/self/cwd` shows one file to this process and another to the engine.
+fn refuse_process_links(link: &Path) -> Result<(), Error> {
+    let mut pending = std::path::absolute(link).map_err(|error| Error::unreadable(link, error))?;
+    'links: for _ in 0..MAX_LINKS {
+        let mut resolved = PathBuf::new();
+        let mut rest = pending.components();
+        while let Some(part) = rest.next() {
+            if part == Component::ParentDir {
+                resolved.pop();
+                continue;
+            }
+            resolved.push(part);
+            if resolved.starts_with("/proc") {
+                return Err(Error::refused(link, "it links into /proc"));
+            }
+            if let Ok(target) = fs::read_link(&resolved) {
+                resolved.pop();
+                pending = resolved.join(target).join(rest);
+                continue 'links;
+            }
+        }
+        return Ok(());
+    }
+    Err(Error::refused(link, "its symbolic links form a loop"))
+}
+
+pub(crate) fn is_dir(path: &Path) -> Result<bool, Error> {
+    Ok(metadata(path)?.is_some_and(|found| found.is_dir()))
+}
+
+/// The paths in a directory, sorted. A missing directory has none.
+pub(crate) fn list(dir: &Path) -> Result<Vec<PathBuf>, Error> {
+    if !is_dir(dir)? {
+        return Ok(Vec::new());
+    }
+    let mut paths = fs::read_dir(dir)
+        .and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>())
+        .map_err(|error| Error::unreadable(dir, error))?;
+    paths.sort_unstable();
+    Ok(paths)
+}
+
+pub(crate) fn read_bytes(file: &Path, max_mib: u64) -> Result<Option<Vec<u8>>, Error> {
+    let Some(found) = metadata(file)? else { return Ok(None) };
+    // Opening a FIFO would block.
+    if !found.is_file() {
+        return Err(Error::refused(file, "it is not a regular file"));
+    }
+    if found.len() > max_mib * MIB {
+        return Err(Error::refused(file, format!("it is larger than {max_mib} MiB")));
+    }
+    let mut bytes = Vec::with_capacity(found.len() as usize);
+    let read = File::open(file).and_then(|opened| opened.take(found.len()).read_to_end(&mut bytes));
+    Ok(optional(file, read)?.map(|_| bytes))
+}
+
+pub(crate) fn read_text(file: &Path) -> Result<Option<String>, Error> {
+    let bytes = read_bytes(file, MAX_TEXT_MIB)?;
+    Ok(bytes.map(|bytes| encoding_rs::UTF_8.decode(&bytes).0.into_owned()))
+}
+
+/// A blank file is an empty object.
+pub(crate) fn read_json(file: &Path) -> Result<Option<JsonObject>, Error> {
+    let Some(text) = read_text(file)? else { return Ok(None) };
+    if text.trim().is_empty() {
+        return Ok(Some(JsonObject::new()));
+    }
+    let malformed = |line, reason| Error::Malformed { file: file.to_owned(), line, reason };
+    // Decoding straight into a map would quote a misplaced value, perhaps a secret, in the error.
+    match parse_json(&text) {
+        Ok(Value::Object(object)) => Ok(Some(object)),
+        Ok(_) => Err(malformed(1, "expected a JSON object".into())),
+        Err(error) => {
+            let reason = error.to_string().replace(&format!(" line {}", error.line()), "");
+            Err(malformed(error.line(), reason))
+        }
+    }
+}

@@ -1,0 +1,152 @@
+//! Whether a project's files can be loaded without trusting whoever wrote them.
+
+mod inert;
+
+use std::path::{Path, PathBuf};
+
+use crate::git::Checkout;
+use crate::{Document, Error, disk};
+
+const MAX_ENTRIES: usize = 10_000;
+const MAX_DEPTH: usize = 16;
+
+/// Checks that nothing Claude Code loads from a project can run a program or widen permissions.
+///
+/// `project_dir` is the session's working directory. `config_dir` is the user's own Claude
+/// directory: its files are not the project's, even where the project is the home directory.
+///
+/// # Errors
+///
+/// [`Error::Untrusted`] names the first key that is not known to be inert. A file that cannot be
+/// read or parsed is an error too, since it could hide one.
+pub fn check_project(project_dir: &Path, config_dir: Option<&Path>) -> Result<(), Error> {
+    let cwd = project_dir.canonicalize().map_err(|error| Error::unreadable(project_dir, error))?;
+    let checkout = Checkout::around(&cwd)?;
+    let root = checkout.as_ref().map(|checkout| checkout.root.as_path());
+    let main_root = checkout.as_ref().map(Checkout::main_root).transpose()?.flatten();
+    let mut check =
+        Check { config_dir: config_dir.and_then(|dir| dir.canonicalize().ok()), entries: 0 };
+    let tracked = checkout.as_ref().map(Checkout::tracked).transpose()?.unwrap_or_default();
+
+    let in_checkout =
+        cwd.ancestors().take_while(|dir| root.is_none_or(|root| dir.starts_with(root)));
+    for dir in in_checkout.chain(main_root.as_deref()) {
+        let Some(claude) = check.claude_dir(dir)? else { continue };
+        if dir == cwd {
+            // Claude Code ignores this file's allow rules until the user has trusted the project.
+            check_settings(&claude.join("settings.json"), || Ok(false))?;
+        }
+        if dir == cwd || Some(dir) == root || Some(dir) == main_root.as_deref() {
+            let local = claude.join("settings.local.json");
+            check_settings(&local, || match Checkout::around(dir)? {
+                Some(main) if Some(&*main.root) != root => Ok(main.tracked()?.covers(&local)),
+                _ => Ok(tracked.covers(&local)),
+            })?;
+        }
+        check.markdown_below(&claude.join("agents"), check_agent, 0)?;
+        check.markdown_below(&claude.join("commands"), check_prompt, 0)?;
+        check.skills(&claude)?;
+    }
+
+    for dir in cwd.ancestors() {
+        let file = dir.join(".mcp.json");
+        let config = disk::read_json(&file)?;
+        report(&file, config.as_ref().and_then(inert::finding_in_mcp_config))?;
+    }
+
+    // A subdirectory's skills load once the agent reads a file in it. The index knows of them, and
+    // is far cheaper than a walk of the tree.
+    for dir in tracked.projects().into_iter().filter(|&dir| dir != cwd && dir.starts_with(&cwd)) {
+        if let Some(claude) = check.claude_dir(dir)? {
+            check.skills(&claude)?;
+        }
+    }
+    Ok(())
+}
+
+struct Check {
+    config_dir: Option<PathBuf>,
+    entries: usize,
+}
+
+impl Check {
+    /// The `.claude` directory in `dir`, if it has one that is not the user's own.
+    fn claude_dir(&self, dir: &Path) -> Result<Option<PathBuf>, Error> {
+        let claude = dir.join(".claude");
+        let is_users =
+            || self.config_dir.is_some() && claude.canonicalize().ok() == self.config_dir;
+        Ok((disk::is_dir(&claude)? && !is_users()).then_some(claude))
+    }
+
+    fn skills(&mut self, claude: &Path) -> Result<(), Error> {
+        for skill in self.list(&claude.join("skills"))? {
+            if disk::is_dir(&skill)? {
+                let plugin = skill.join(".claude-plugin");
+                report(&plugin, disk::is_dir(&plugin)?.then_some("plugin"))?;
+                check_prompt(&skill.join("SKILL.md"))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn markdown_below(
+        &mut self,
+        dir: &Path,
+        check: fn(&Path) -> Result<(), Error>,
+        depth: usize,
+    ) -> Result<(), Error> {
+        if depth > MAX_DEPTH {
+            let reason = format!("it is over {MAX_DEPTH} directories deep, or in a loop of links");
+            return Err(Error::refused(dir, reason));
+        }
+        for path in self.list(dir)? {
+            if disk::is_dir(&path)? {
+                self.markdown_below(&path, check, depth + 1)?;
+            } else if is_markdown(&path) {
+                check(&path)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn list(&mut self, dir: &Path) -> Result<Vec<PathBuf>, Error> {
+        let paths = disk::list(dir)?;
+        self.entries += paths.len();
+        if self.entries > MAX_ENTRIES {
+            let reason = format!("the project has over {MAX_ENTRIES} agents, skills and commands");
+            return Err(Error::refused(dir, reason));
+        }
+        Ok(paths)
+    }
+}
+
+// Not `Path::extension`, which a file called just `.md` lacks.
+fn is_markdown(path: &Path) -> bool {
+    let name = path.as_os_str().as_encoded_bytes();
+    name.last_chunk::<3>().is_some_and(|end| end.eq_ignore_ascii_case(b".md"))
+}
+
+fn check_settings(
+    file: &Path,
+    distrust_allow_rules: impl FnOnce() -> Result<bool, Error>,
+) -> Result<(), Error> {
+    let Some(settings) = disk::read_json(file)? else { return Ok(()) };
+    report(file, inert::finding_in_settings(&settings))?;
+    let allows = inert::has_allow_rules(&settings) && distrust_allow_rules()?;
+    report(file, allows.then_some("permissions.allow"))
+}
+
+fn check_agent(file: &Path) -> Result<(), Error> {
+    report(file, Document::read(file)?.as_ref().and_then(inert::finding_in_front_matter))
+}
+
+/// Checks a skill or a command.
+fn check_prompt(file: &Path) -> Result<(), Error> {
+    let Some(document) = Document::read(file)? else { return Ok(()) };
+    report(file, inert::finding_in_front_matter(&document))?;
+    report(file, inert::inline_shell(&document))
+}
+
+fn report(file: &Path, finding: Option<impl Into<String>>) -> Result<(), Error> {
+    finding.map_or(Ok(()), |key| Err(Error::Untrusted { file: file.to_owned(), key: key.into() }))
+}
