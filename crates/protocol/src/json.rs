@@ -44,6 +44,18 @@ impl<'de> Deserialize<'de> for Extra {
     }
 }
 
+/// Writes a whole `f64` as `1`, not `1.0`, so that a frame encodes to the value that it came from.
+pub(crate) fn number<N, S>(number: &N, serializer: S) -> Result<S::Ok, S::Error>
+where
+    N: Copy + Into<Option<f64>>,
+    S: serde::Serializer,
+{
+    match (*number).into() {
+        Some(number) if number as i64 as f64 == number => serializer.serialize_i64(number as i64),
+        number => number.serialize(serializer),
+    }
+}
+
 /// Parses JSON that may hold half of a surrogate pair, which becomes U+FFFD.
 ///
 /// JavaScript writes such halves when it cuts a string inside a character, and `serde_json` alone

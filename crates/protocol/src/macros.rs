@@ -21,6 +21,25 @@ macro_rules! record {
     };
 }
 
+/// A [`record`] that belongs to a session and has an id of its own.
+macro_rules! message {
+    (
+        $(#[$meta:meta])*
+        pub struct $name:ident { $($fields:tt)* }
+    ) => {
+        $crate::macros::record! {
+            $(#[$meta])*
+            pub struct $name {
+                $($fields)*
+                /// This message.
+                pub uuid: $crate::MessageId,
+                /// Its session.
+                pub session_id: $crate::SessionId,
+            }
+        }
+    };
+}
+
 /// One of several JSON shapes. One that is unknown, or that does not fit, is kept as it came.
 macro_rules! union {
     (
@@ -105,4 +124,4 @@ macro_rules! keyword {
     };
 }
 
-pub(crate) use {keyword, record, union};
+pub(crate) use {keyword, message, record, union};

@@ -1,0 +1,92 @@
+//! The answer to a hook event, and the parts that every event's answer has.
+
+use std::fmt;
+use std::marker::PhantomData;
+use std::time::Duration;
+
+use serde_json::{Value, json};
+
+use super::{HookEvent, PreToolUse};
+
+/// A hook's answer to the event `E`. Start from a method of the event, such as `proceed`.
+#[must_use]
+#[doc(alias("HookJSONOutput", "SyncHookJSONOutput"))]
+pub struct HookOutput<E> {
+    json: Value,
+    event: PhantomData<fn() -> E>,
+}
+
+impl<E: HookEvent> HookOutput<E> {
+    /// Lets the engine go on at once, while work that the hook spawned continues for up to
+    /// `timeout`. Such a hook has no say in the event.
+    #[doc(alias = "AsyncHookJSONOutput")]
+    pub fn detached(timeout: Duration) -> Self {
+        Self::default().with("async", true).with("asyncTimeout", json!(timeout.as_millis()))
+    }
+
+    /// Also ends the turn, which then counts as interrupted. A tool that was about to run does not.
+    #[doc(alias = "continue")]
+    pub fn stop_turn(self, reason: impl Into<String>) -> Self {
+        let reason = reason.into();
+        // Claude Code would run the tool first.
+        let output = if E::NAME == PreToolUse::NAME { self.decide("deny", &reason) } else { self };
+        output.with("continue", false).with("stopReason", reason)
+    }
+
+    /// Also shows the user a line, which the model does not see.
+    pub fn system_message(self, text: impl Into<String>) -> Self {
+        self.with("systemMessage", text.into())
+    }
+
+    /// Keeps the hook's output out of the transcript.
+    pub fn suppress_output(self) -> Self {
+        self.with("suppressOutput", true)
+    }
+
+    /// Has an engine that owns a terminal write this title or notification sequence to it.
+    pub fn terminal_sequence(self, sequence: impl Into<String>) -> Self {
+        self.with("terminalSequence", sequence.into())
+    }
+
+    /// The answer as it goes to the engine.
+    pub fn into_json(self) -> Value {
+        self.json
+    }
+
+    pub(super) fn with(mut self, key: &str, value: impl Into<Value>) -> Self {
+        self.json[key] = value.into();
+        self
+    }
+
+    pub(super) fn with_specific(mut self, key: &str, value: impl Into<Value>) -> Self {
+        let specific = &mut self.json["hookSpecificOutput"];
+        specific["hookEventName"] = E::NAME.into();
+        specific[key] = value.into();
+        self
+    }
+
+    pub(super) fn block(self, reason: String) -> Self {
+        self.with("decision", "block").with("reason", reason)
+    }
+
+    pub(super) fn decide(self, decision: &str, reason: &str) -> Self {
+        let output = self.with_specific("permissionDecision", decision);
+        if reason.is_empty() {
+            output
+        } else {
+            output.with_specific("permissionDecisionReason", reason)
+        }
+    }
+}
+
+impl<E> Default for HookOutput<E> {
+    fn default() -> Self {
+        Self { json: json!({}), event: PhantomData }
+    }
+}
+
+impl<E> fmt::Debug for HookOutput<E> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("HookOutput").field(&self.json).finish()
+    }
+}
