@@ -16,7 +16,7 @@ const BACKLOG: u32 = 4096;
 
 /// A Messages API on 127.0.0.1 that follows a script. It stops when dropped.
 ///
-/// The number of assistant turns in a request picks the reply: none picks the first, one the second.
+/// The number of assistant turns in a request picks the reply: none the first, one the second.
 /// So one server can answer many sessions at once, and a resumed session goes on where it stopped.
 ///
 /// Past the end of the script, a tool result is answered with `done: ` and its text, and anything
@@ -44,7 +44,7 @@ impl ScriptedApi {
 
     /// Adds a script for prompts that hold `marker`, such as a second prompt or a subagent's.
     ///
-    /// The newest text from the user that holds any marker picks the script, and the assistant turns
+    /// The newest user text that holds any marker picks the script, and the assistant turns
     /// after it pick the reply. Tool results are not searched. If that text holds several markers,
     /// the longest wins. Adding a marker again replaces its script.
     pub fn on(&self, marker: impl Into<String>, replies: impl IntoIterator<Item = Reply>) {

@@ -64,7 +64,7 @@ pub enum Fault {
     Cut,
     /// The server goes silent at that point instead, and keeps the connection open.
     Stall,
-    /// The stream ends in an `overloaded_error` event. A reply that is not streamed gets status 529.
+    /// The stream ends in an `overloaded_error` event. Without a stream, the status is 529.
     ErrorEvent,
 }
 

@@ -71,7 +71,8 @@ fn cache_marks(body: &Value) -> Verdict {
     let found = marks(body) + parts.map(marks).sum::<usize>();
     if found > MAX_CACHE_MARKS {
         return Err(format!(
-            "A maximum of {MAX_CACHE_MARKS} blocks with cache_control may be provided. Found {found}."
+            "A maximum of {MAX_CACHE_MARKS} blocks with cache_control may be provided. \
+             Found {found}."
         ));
     }
     Ok(())
@@ -122,8 +123,9 @@ fn calls_have_results(turn: &Turn, next: Option<&Turn>) -> Verdict {
     let Some(first) = open.first() else { return Ok(()) };
     let ids: Vec<_> = open.iter().map(|call| call.field("id")).collect();
     Err(format!(
-        "messages.{}: `tool_use` ids were found without `tool_result` blocks immediately after: {}. \
-         Each `tool_use` block must have a corresponding `tool_result` block in the next message.",
+        "messages.{}: `tool_use` ids were found without `tool_result` blocks immediately after: \
+         {}. Each `tool_use` block must have a corresponding `tool_result` block in the next \
+         message.",
         first.message,
         ids.join(", ")
     ))
