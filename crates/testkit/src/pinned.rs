@@ -38,9 +38,11 @@ fn installation() -> io::Result<PathBuf> {
     let lock = File::create(parent.join("lock"))?;
     lock.lock()?;
     if !installed.exists() {
+        let staging = parent.join("staging");
+        // A killed process leaves its attempt here, and its npm may still be writing to it.
+        let _ = fs::remove_dir_all(&staging);
+        let prefix = staging.join(uuid::Uuid::new_v4().to_string());
         // Only a complete installation gets the final name.
-        let staging = tempfile::TempDir::with_prefix_in("staging-", &parent)?;
-        let prefix = staging.path().join("prefix");
         install(&prefix)?;
         fs::rename(prefix, &installed)?;
     }
@@ -48,7 +50,7 @@ fn installation() -> io::Result<PathBuf> {
 }
 
 fn install(prefix: &Path) -> io::Result<()> {
-    fs::create_dir(prefix)?;
+    fs::create_dir_all(prefix)?;
     let package = format!("{PACKAGE}@{PINNED_SDK_VERSION}");
     let mut npm = Command::new(if cfg!(windows) { "npm.cmd" } else { "npm" });
     npm.args(["install", "--include=optional", "--ignore-scripts", "--no-audit", "--no-fund"]);

@@ -17,7 +17,7 @@ fn the_pinned_release_is_installed() {
 
 #[cfg(unix)]
 #[test]
-fn without_npm_the_error_says_so_and_nothing_is_left() {
+fn without_npm_the_error_says_so_and_nothing_is_installed() {
     // Runs the test above from a target directory that has no installation yet.
     let target = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
     let program = target.path().join("tests");
@@ -28,6 +28,5 @@ fn without_npm_the_error_says_so_and_nothing_is_left() {
 
     let report = String::from_utf8(command.output().unwrap().stdout).unwrap();
     assert!(report.contains("`npm` is needed, and did not start"), "{report}");
-    let left = fs::read_dir(target.path().join("claude-agent-sdk")).unwrap();
-    assert_eq!(left.map(|entry| entry.unwrap().file_name()).collect::<Vec<_>>(), ["lock"]);
+    assert!(!target.path().join("claude-agent-sdk").join(PINNED_SDK_VERSION).exists());
 }
