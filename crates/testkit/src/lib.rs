@@ -35,6 +35,8 @@ mod api;
 mod conversation;
 mod message;
 mod pinned;
+#[cfg(unix)]
+mod postgres;
 mod reply;
 mod request;
 mod response;
@@ -45,6 +47,8 @@ mod server;
 
 pub use api::ScriptedApi;
 pub use pinned::{PINNED_SDK_VERSION, pinned_cli, pinned_sdk};
+#[cfg(unix)]
+pub use postgres::Postgres;
 pub use reply::{Fault, Reply};
 pub use request::{Request, ToolResult};
 pub use sealed::Sealed;
