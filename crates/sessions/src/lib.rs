@@ -1,0 +1,54 @@
+//! Session transcripts, and the stores that keep them.
+//!
+//! [`Sessions`] lists, reads, labels and forks the conversations in any [`SessionStore`], by default
+//! Claude Code's own folder. A [`Writer`] is the one party that may add to a session, and a
+//! [`Mirror`] keeps a store in step with a Claude Code process.
+//!
+//! ```no_run
+//! use longrein_sessions::{ListOptions, MessageOptions, Sessions};
+//!
+//! # async fn example() -> longrein_sessions::Result<()> {
+//! let sessions = Sessions::local()?;
+//! for info in sessions.list(ListOptions::new().dir(".").limit(10)).await? {
+//!     let history = sessions.messages(&info.session_id, MessageOptions::new()).await?;
+//!     println!("{}: {} messages", info.summary, history.total);
+//! }
+//! # Ok(())
+//! # }
+//! ```
+
+pub mod conformance;
+mod entry;
+mod error;
+mod fork;
+mod history;
+mod info;
+mod key;
+mod list;
+mod mirror;
+mod prompt;
+mod reconcile;
+mod row;
+mod sessions;
+mod store;
+mod summary;
+mod time;
+mod writer;
+
+/// Put this on an `impl SessionStore`.
+pub use async_trait::async_trait;
+
+pub use entry::Entry;
+pub use error::{Error, Result};
+pub use fork::ForkOptions;
+pub use history::{Damage, History, MessageKind, MessageOptions, MessageStream, SessionMessage};
+pub use info::{DeferredCall, SessionInfo};
+pub use key::{Part, ProjectKey, SessionKey};
+pub use list::ListOptions;
+pub use mirror::{Mirror, Resumed};
+pub use sessions::Sessions;
+pub use store::{Chunk, FileStore, Lease, Listing, MemoryStore, SessionStore};
+#[cfg(feature = "postgres")]
+pub use store::{PostgresOptions, PostgresStore};
+pub use summary::Summary;
+pub use writer::Writer;
