@@ -45,7 +45,7 @@ pub struct CacheCreation {
 #[apply(record)]
 pub struct OutputTokensDetails {
     /// Thinking.
-    pub thinking_tokens: u64,
+    pub thinking_tokens: Option<u64>,
 }
 
 /// Calls of the API's own tools.

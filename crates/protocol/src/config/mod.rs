@@ -11,7 +11,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 pub use agent::*;
 pub use mcp::*;
@@ -20,7 +20,7 @@ pub use sandbox::*;
 pub use system_prompt::*;
 
 use crate::macros::{apply, keyword};
-use crate::{MessageId, PermissionMode, Secret, SessionId};
+use crate::{JsonObject, MessageId, PermissionMode, Secret, SessionId};
 
 /// Everything about a session that is plain data. `longrein::Options` builds one, and its methods
 /// of the same names say more.
@@ -159,6 +159,26 @@ pub struct SessionConfig {
     pub debug_file: Option<PathBuf>,
     /// More flags for the CLI, without their dashes.
     pub extra_args: Vec<(String, Option<Secret<String>>)>,
+}
+
+impl SessionConfig {
+    /// The session's own layer of settings: [`settings`](Self::settings) with the sandbox in it.
+    pub fn flag_settings(&self) -> Option<JsonObject> {
+        let mut settings =
+            self.settings.as_ref().and_then(|settings| settings.0.as_object().cloned());
+        if let Some(sandbox) = &self.sandbox {
+            settings.get_or_insert_default().insert("sandbox".to_owned(), json!(sandbox));
+        }
+        // A sandbox that was asked for must not be skipped without a word.
+        let sandbox =
+            settings.as_mut().and_then(|settings| settings.get_mut("sandbox")?.as_object_mut());
+        if let Some(sandbox) =
+            sandbox.filter(|sandbox| sandbox.get("enabled") == Some(&json!(true)))
+        {
+            sandbox.entry("failIfUnavailable").or_insert(json!(true));
+        }
+        settings
+    }
 }
 
 /// An engine's environment, as changes to the host's.

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use crate::macros::{apply, record};
 use crate::{
     AgentDefinition, Effort, FastModeDisabledReason, FastModeState, JsonObject, McpServer,
-    PermissionMode, Plugin, Secret, SessionId, SessionState,
+    PermissionMode, Plugin, PromptBase, Secret, Selection, SessionConfig, SessionId, SessionState,
 };
 
 /// The host's first frame: its callbacks, and the configuration that is too large or too private
@@ -36,8 +36,6 @@ pub struct InitializeRequest {
     pub tool_aliases: Option<BTreeMap<String, String>>,
     /// Deny rules.
     pub disallowed_tools: Option<Vec<String>>,
-    /// More working directories.
-    pub additional_directories: Option<Vec<PathBuf>>,
     /// Kinds of subagent.
     pub agents: Option<BTreeMap<String, AgentDefinition>>,
     /// The only skills to offer.
@@ -62,6 +60,57 @@ pub struct InitializeRequest {
     pub per_task_stop_affordance: Option<bool>,
     /// Whether to ask the host when auto mode cannot check a call.
     pub ask_when_auto_mode_cannot_check: Option<bool>,
+}
+
+impl From<&SessionConfig> for InitializeRequest {
+    /// The part of `config` that does not go on a command line, with no callbacks yet.
+    fn from(config: &SessionConfig) -> Self {
+        fn unless_empty<T: Clone + Default + PartialEq>(value: &T) -> Option<T> {
+            (*value != T::default()).then(|| value.clone())
+        }
+        let prompt = &config.system_prompt;
+        let in_host =
+            config.mcp_servers.iter().filter(|(_, server)| matches!(server, McpServer::Sdk(_)));
+        let mut schema =
+            config.output_schema.as_ref().and_then(|schema| schema.as_object().cloned());
+        // Claude Code knows only draft 7, and drops a schema that merely names another.
+        schema.iter_mut().for_each(|schema| _ = schema.shift_remove("$schema"));
+        Self {
+            sdk_mcp_servers: unless_empty(&in_host.map(|(name, _)| name.clone()).collect()),
+            system_prompt: match &prompt.base {
+                PromptBase::Blocks(blocks) if blocks.is_empty() => Some(vec![String::new()]),
+                PromptBase::Blocks(blocks) => Some(blocks.clone()),
+                PromptBase::File(_) | PromptBase::Preset => None,
+            },
+            append_system_prompt: prompt.append.clone(),
+            system_prompt_snapshot: prompt.snapshot,
+            exclude_dynamic_sections: unless_empty(&prompt.exclude_dynamic_sections),
+            plan_mode_instructions: config.plan_mode_instructions.clone(),
+            json_schema: schema,
+            tool_aliases: unless_empty(&config.tool_aliases),
+            disallowed_tools: unless_empty(&config.disallowed_tools),
+            agents: unless_empty(&config.agents),
+            skills: match &config.skills {
+                Some(Selection::Only(names)) => Some(names.clone()),
+                Some(Selection::All) | None => None,
+            },
+            plugins: unless_empty(&config.plugins),
+            mcp_servers: unless_empty(&config.mcp_servers),
+            settings: config.flag_settings().map(Secret),
+            managed_settings: config
+                .managed_settings
+                .as_ref()
+                .and_then(|policy| policy.0.as_object().cloned())
+                .map(Secret),
+            title: config.title.clone(),
+            prompt_suggestions: unless_empty(&config.prompt_suggestions),
+            agent_progress_summaries: unless_empty(&config.agent_progress_summaries),
+            forward_subagent_text: unless_empty(&config.forward_subagent_text),
+            per_task_stop_affordance: unless_empty(&config.per_task_stop_affordance),
+            ask_when_auto_mode_cannot_check: unless_empty(&config.ask_when_auto_mode_cannot_check),
+            ..Self::default()
+        }
+    }
 }
 
 /// Some of the host's hooks for one event.

@@ -1,0 +1,154 @@
+//! Keeping deferred calls from running unapproved, from running twice, and from being lost.
+
+use std::path::PathBuf;
+
+use futures_util::FutureExt;
+use futures_util::future::BoxFuture;
+use longrein_protocol::hook::PreToolUse;
+use longrein_protocol::{
+    Decision, JsonObject, PermissionMode, PreviewFormat, ResultMessage, SessionConfig,
+    ToolUseBlock, ToolUseId,
+};
+use serde_json::{Value, json};
+
+use crate::connection::Transcript;
+use crate::{Outcome, PendingCall};
+
+/// What becomes of a deferred call when its session is resumed.
+///
+/// The engine takes the call up by itself, before any turn, and would run it if the rules allow. So a
+/// resumed session has one more PreToolUse hook, which answers for that call alone.
+#[derive(Debug)]
+pub(crate) enum Replay {
+    /// The session is new, or its first turn has begun.
+    Over,
+    /// The call stays pending.
+    Undecided,
+    /// The call belongs to the session that this one was forked from.
+    Forked,
+    Decided(Box<(PendingCall, Decision, Transcript)>),
+}
+
+impl Replay {
+    pub(crate) fn undecided(config: &SessionConfig) -> Self {
+        match config.resume.is_some() || config.continue_conversation {
+            false => Self::Over,
+            true if config.fork_session => Self::Forked,
+            true => Self::Undecided,
+        }
+    }
+
+    pub(crate) fn decided(
+        pending: PendingCall,
+        decision: Decision,
+        transcript: Transcript,
+    ) -> Self {
+        Self::Decided(Box::new((pending, decision, transcript)))
+    }
+
+    pub(super) fn decision_for(&self, call: &ToolUseId) -> Option<&Decision> {
+        let Self::Decided(decided) = self else { return None };
+        let (pending, decision, _) = &**decided;
+        (pending.call().id == *call).then_some(decision)
+    }
+
+    /// The answer of the extra hook.
+    pub(super) fn answer(&self, event: PreToolUse) -> BoxFuture<'static, Value> {
+        let (pending, decision, transcript) = match self {
+            Self::Decided(decided) if self.decision_for(&event.tool_use_id).is_some() => {
+                (**decided).clone()
+            }
+            Self::Over => return now(event.proceed().into_json()),
+            Self::Forked => {
+                return now(event
+                    .deny("This call waits in the session that this one was forked from.")
+                    .into_json());
+            }
+            Self::Undecided | Self::Decided(_) => return now(event.defer().into_json()),
+        };
+        async move {
+            let allow = match decision {
+                Decision::Allow(allow) => allow,
+                Decision::Deny(deny) if deny.interrupt == Some(true) => return event.proceed().stop_turn(deny.message),
+                Decision::Deny(deny) => return event.deny(deny.message),
+                _ => return event.defer(),
+            };
+            if let Err(error) = transcript.release_call(pending.session_id(), &event.tool_use_id).await {
+                tracing::error!(%error, "cannot record that a deferred call runs, so it stays pending");
+                return event.defer();
+            }
+            // Only an approval can change permissions, and the same decision will answer it.
+            let changes_permissions = allow.updated_permissions.is_some_and(|updates| !updates.is_empty());
+            let output = if changes_permissions { event.ask("") } else { event.allow() };
+            match allow.updated_input {
+                Some(input) => output.updated_input(input),
+                None => output,
+            }
+        }
+        .map(|output| output.into_json())
+        .boxed()
+    }
+}
+
+fn now(answer: Value) -> BoxFuture<'static, Value> {
+    std::future::ready(answer).boxed()
+}
+
+/// The calls that hooks have deferred since the last result.
+#[derive(Debug, Default)]
+pub(super) struct Deferrals {
+    calls: Vec<ToolUseBlock>,
+    permission_mode: Option<PermissionMode>,
+}
+
+impl Deferrals {
+    /// Notes a PreToolUse hook's answer, and returns the one to give.
+    pub(super) fn review(&mut self, input: JsonObject, answer: Value, replay: &Replay) -> Value {
+        if answer["hookSpecificOutput"]["permissionDecision"] != "defer" {
+            return answer;
+        }
+        let Ok(event) = serde_json::from_value::<PreToolUse>(input.into()) else { return answer };
+        if replay.decision_for(&event.tool_use_id).is_some() {
+            return json!({});
+        }
+        // The engine would drop the call, and have the subagent finish with nothing to say.
+        let in_subagent = event.context.agent_id.is_some();
+        let denial = in_subagent
+            .then(|| event.deny("This call needs approval, which a subagent cannot wait for."));
+        if !in_subagent {
+            self.permission_mode = event.context.permission_mode;
+        }
+        if !self.calls.iter().any(|call| call.id == event.tool_use_id) {
+            let mut call = ToolUseBlock::default();
+            (call.id, call.name, call.input) =
+                (event.tool_use_id, event.tool_name, event.tool_input);
+            self.calls.push(call);
+        }
+        denial.map_or(answer, |denial| denial.into_json())
+    }
+
+    /// Adds to a result the deferrals that the engine did not keep.
+    pub(super) fn report_dropped(&mut self, result: &mut ResultMessage) {
+        let kept = result.deferred_tool_use.as_ref().map(|call| &call.id);
+        let dropped: Vec<_> = self.calls.drain(..).filter(|call| Some(&call.id) != kept).collect();
+        for call in &dropped {
+            tracing::warn!(tool = call.name, id = %call.id, "the engine could not keep a deferred call; it did not run");
+        }
+        result.dropped_deferrals = (!dropped.is_empty()).then_some(dropped);
+    }
+
+    /// The outcome of `result`, in which a pending call knows what a resume must restore.
+    pub(super) fn outcome(
+        &self,
+        result: ResultMessage,
+        cwd: Option<PathBuf>,
+        preview_format: Option<PreviewFormat>,
+    ) -> Outcome {
+        let mut outcome = Outcome::from(result);
+        if let Outcome::Deferred(pending, _) = &mut outcome {
+            (pending.cwd, pending.preview_format) = (cwd, preview_format);
+            pending.permission_mode.clone_from(&self.permission_mode);
+        }
+        outcome
+    }
+}

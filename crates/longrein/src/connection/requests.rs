@@ -1,0 +1,48 @@
+//! The host's control requests that await a reply.
+
+use std::collections::HashMap;
+
+use longrein_protocol::{
+    ControlReply, ControlRequest, HostFrame, HostRequest, ReplyKind, RequestId,
+};
+use serde_json::Value;
+
+use super::Done;
+use crate::{Error, Result};
+
+#[derive(Default)]
+pub(super) struct Requests {
+    sent: u64,
+    open: HashMap<RequestId, Done<Value>>,
+}
+
+impl Requests {
+    /// The frame for `request`, whose reply goes to `done`.
+    pub(super) fn open(
+        &mut self,
+        request: HostRequest,
+        done: Option<Done<Value>>,
+    ) -> (RequestId, HostFrame) {
+        self.sent += 1;
+        let id = RequestId::from(format!("host-{}", self.sent));
+        self.open.retain(|_, done| !done.is_closed());
+        self.open.extend(done.map(|done| (id.clone(), done)));
+        (id.clone(), HostFrame::ControlRequest(Box::new(ControlRequest::new(id, request))))
+    }
+
+    pub(super) fn settle(&mut self, id: &RequestId, answer: Result<Value>) {
+        if let Some(done) = self.open.remove(id) {
+            // The caller may have stopped waiting.
+            _ = done.send(answer);
+        }
+    }
+}
+
+pub(super) fn answer(reply: ControlReply) -> Result<Value> {
+    match reply.subtype {
+        ReplyKind::Success => Ok(reply.response.unwrap_or_default()),
+        _ => {
+            Err(Error::Refused { message: reply.error.unwrap_or_default(), code: reply.error_code })
+        }
+    }
+}

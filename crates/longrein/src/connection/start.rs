@@ -1,0 +1,81 @@
+//! Starting a session.
+
+use std::sync::Arc;
+
+use longrein_protocol::{Approver, Decision, InitializeRequest, MessageId};
+use tokio::sync::{mpsc, oneshot};
+
+use super::actor::Actor;
+use super::{Outbox, Session, Shared, Transcript};
+use crate::callback::{Dispatcher, Replay};
+use crate::{Controls, Error, Options, PendingCall, Result, Wait, transport};
+
+pub(crate) async fn connect(options: Options) -> Result<Session> {
+    let mut options = options.resolve()?;
+    let transcript = Transcript::open(&mut options, None).await?;
+    let replay = Replay::undecided(&options.config);
+    start(options, transcript, replay, None).await
+}
+
+/// Starts the session of a deferred call. Its turn has the returned id, and goes to `outbox`.
+pub(crate) async fn resume(
+    pending: PendingCall,
+    decision: Decision,
+    options: Options,
+    outbox: Option<Outbox>,
+) -> Result<(Session, MessageId)> {
+    let mut options = pending.restore(options)?.resolve()?;
+    // An ask rule sends the call on to the host, where the same decision answers it.
+    options.config.approver.get_or_insert(Approver::Host);
+    let transcript = Transcript::open(&mut options, Some((&pending, &decision))).await?;
+    let (call, id) = (pending.call().id.clone(), MessageId::random());
+    let replay = Replay::decided(pending, decision, transcript.clone());
+    let session = start(options, transcript, replay, Some((id.clone(), outbox))).await?;
+    if session.controls.shared.info().resumes_deferred_tool != Some(true) {
+        session.controls.close().await?;
+        return Err(Error::NotPending(call));
+    }
+    Ok((session, id))
+}
+
+async fn start(
+    options: Options,
+    transcript: Transcript,
+    replay: Replay,
+    replay_owner: Option<(MessageId, Option<Outbox>)>,
+) -> Result<Session> {
+    let limit = options.host.initialize_timeout;
+    let deadline = tokio::time::sleep(limit);
+    let timed_out = Error::Timeout { waiting_for: Wait::Startup, limit };
+    tokio::pin!(deadline);
+    let opened = tokio::select! {
+        opened = transport::open(&options) => opened,
+        () = &mut deadline => Err(timed_out.clone()),
+    };
+    let transport = transcript.release_on_error(opened).await?;
+
+    let dispatcher = Dispatcher::new(&options, replay);
+    let mut initialize = InitializeRequest::from(&*options.config);
+    dispatcher.register(&mut initialize);
+    let shared = Arc::new(Shared::new(&options, initialize));
+    let (commands, queue) = mpsc::unbounded_channel();
+    let (outbox, background) = options.mailbox();
+    let session = Session {
+        controls: Controls { commands, shared: Arc::clone(&shared) },
+        background,
+        _stop: shared.stop.clone().drop_guard(),
+    };
+
+    let (ready, started) = oneshot::channel();
+    let mut actor = Actor::new(&options, shared, transport, dispatcher, transcript, outbox);
+    actor.initialize(ready, replay_owner);
+    tokio::spawn(actor.run(queue));
+    tokio::select! {
+        started = started => match started {
+            Ok(()) => Ok(session),
+            // The session is free again by the time that the caller hears why it failed.
+            Err(_) => Err(session.controls.closed().await.err().unwrap_or(Error::Closed)),
+        },
+        () = deadline => Err(timed_out),
+    }
+}

@@ -1,0 +1,95 @@
+//! The options through which the host takes part in a run.
+
+use longrein_protocol::hook::{HookEvent, HookOutput};
+use longrein_protocol::{
+    Decision, DialogRequest, DialogResult, ElicitationRequest, ElicitationResult,
+};
+
+use crate::callback::{Handler, Hook};
+use crate::{Approval, Callback, Matcher, Options, Questions};
+
+/// # Callbacks
+impl Options {
+    /// Decides each tool call that the rules and the mode leave open.
+    ///
+    /// It may take as long as a person does. If it fails or panics, the call is denied.
+    ///
+    /// ```
+    /// use longrein::{Options, ToolInput};
+    ///
+    /// let options = Options::new().can_use_tool(async |request| {
+    ///     Ok(match request.input() {
+    ///         ToolInput::Bash(bash) if bash.command.contains("rm ") => request.deny("Archive it"),
+    ///         _ => request.allow(),
+    ///     })
+    /// });
+    /// ```
+    #[must_use]
+    pub fn can_use_tool(mut self, callback: impl Callback<Approval, Decision>) -> Self {
+        self.callbacks.can_use_tool = Some(Handler::new(callback));
+        self
+    }
+
+    /// Answers the model's questions. Without it they go to [`can_use_tool`](Self::can_use_tool).
+    ///
+    /// ```
+    /// use longrein::{Answer, Options};
+    ///
+    /// let options = Options::new().on_question(async |questions| {
+    ///     let first_options = questions.iter().map(|q| (q, Answer::choice(&q.options[0].label)));
+    ///     Ok(questions.answer(first_options)?)
+    /// });
+    /// ```
+    #[must_use]
+    #[doc(alias = "AskUserQuestion")]
+    pub fn on_question(mut self, callback: impl Callback<Questions, Decision>) -> Self {
+        self.callbacks.on_question = Some(Handler::new(callback));
+        self
+    }
+
+    /// Adds a hook for the event that `callback` takes.
+    ///
+    /// Where the event guards an action, a hook that fails, panics or times out blocks it.
+    ///
+    /// ```
+    /// use longrein::hook::PreToolUse;
+    /// use longrein::{Matcher, Options};
+    ///
+    /// let options = Options::new()
+    ///     .hook(Matcher::tool("Edit|Write"), async |event: PreToolUse| Ok(event.defer()));
+    /// ```
+    #[must_use]
+    #[doc(alias = "hooks")]
+    pub fn hook<E: HookEvent>(
+        mut self,
+        matcher: Matcher,
+        callback: impl Callback<E, HookOutput<E>>,
+    ) -> Self {
+        self.callbacks.hooks.push(Hook::new(matcher, callback));
+        self
+    }
+
+    /// Answers when an MCP server wants input from the user. Without it, or if it fails, the server
+    /// is told that the user declined.
+    #[must_use]
+    pub fn on_elicitation(
+        mut self,
+        callback: impl Callback<ElicitationRequest, ElicitationResult>,
+    ) -> Self {
+        self.callbacks.on_elicitation = Some(Handler::new(callback));
+        self
+    }
+
+    /// Shows the engine's dialogs of these kinds. It raises no others.
+    #[must_use]
+    #[doc(alias = "supported_dialog_kinds")]
+    pub fn on_user_dialog(
+        mut self,
+        kinds: impl IntoIterator<Item: Into<String>>,
+        callback: impl Callback<DialogRequest, DialogResult>,
+    ) -> Self {
+        self.callbacks.dialog_kinds = kinds.into_iter().map(Into::into).collect();
+        self.callbacks.on_user_dialog = Some(Handler::new(callback));
+        self
+    }
+}

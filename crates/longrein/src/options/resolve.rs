@@ -1,0 +1,229 @@
+//! From options as they were written to options that a session can start with.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use longrein_protocol::{Approver, PermissionMode, PromptBase, Selection, SessionConfig, Thinking};
+
+use crate::{Error, Options, Result};
+
+impl Options {
+    /// Checks the options, and fills in the host's defaults.
+    pub(crate) fn resolve(mut self) -> Result<Self> {
+        let has_callback = self.callbacks.answers_approvals();
+        if let Some(contradiction) = self.contradiction(has_callback) {
+            return Err(Error::invalid(contradiction));
+        }
+        check_names(&self.config)?;
+        for (name, server) in &self.servers {
+            server.check(name)?;
+            self.config.mcp_servers.insert(name.clone(), server.config(name));
+        }
+        if has_callback {
+            self.config.approver = Some(Approver::Host);
+            // Otherwise the mode may be `auto`, whose classifier answers in place of the callback.
+            self.config.permission_mode.get_or_insert(PermissionMode::Default);
+        }
+        if self.is_local() {
+            self.config.cwd = Some(check_directory(self.config.cwd.as_deref())?);
+        }
+        // A spare's project is only known when it is claimed.
+        if !self.config.await_claim {
+            self.check_project(self.config.cwd.as_deref())?;
+        }
+        Ok(self)
+    }
+
+    /// Whether the engine sees the host's files.
+    pub(crate) fn is_local(&self) -> bool {
+        self.cli.spawn.is_none() && self.connector.is_none()
+    }
+
+    /// The engine's configuration directory, if it is on this machine.
+    pub(crate) fn config_dir(&self) -> Option<PathBuf> {
+        longrein_settings::config_dir(|name| self.config.env.get(name)).filter(|_| self.is_local())
+    }
+
+    /// Refuses a project that could act before the user has said that they trust it.
+    pub(crate) fn check_project(&self, cwd: Option<&Path>) -> Result<()> {
+        let project = self.config.project_config_root.as_deref().or(cwd);
+        match (project, &self.config.setting_sources) {
+            (Some(project), None) => {
+                Ok(longrein_settings::check_project(project, self.config_dir().as_deref())?)
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn contradiction(&self, has_callback: bool) -> Option<&'static str> {
+        let config = &*self.config;
+        let resumes = config.resume.is_some() || config.continue_conversation;
+        let settings = config.settings.as_ref().map(|settings| &settings.0);
+        let policy = config.managed_settings.as_ref().map(|settings| &settings.0);
+        let prompt = &config.system_prompt;
+        let contradictions = [
+            (
+                config.resume.is_some() && config.continue_conversation,
+                "`resume` and `continue_conversation` each pick the session; set only one",
+            ),
+            (
+                config.fork_session && !resumes,
+                "`fork_session` needs `resume` or `continue_conversation`",
+            ),
+            (
+                config.session_id.is_some() && resumes && !config.fork_session,
+                "a resumed session keeps its id, so `session_id` needs `fork_session`",
+            ),
+            (
+                config.resume_session_at.is_some() && config.resume.is_none(),
+                "`resume_session_at` needs `resume`",
+            ),
+            (
+                config.resume_drops_turn.is_some() && config.resume_session_at.is_none(),
+                "`resume_drops_turn` needs `resume_session_at`",
+            ),
+            (
+                config.await_claim && (resumes || config.session_id.is_some()),
+                "a spare becomes a new session, so it cannot resume, continue, fork or take a `session_id`",
+            ),
+            (
+                config.permission_mode == Some(PermissionMode::BypassPermissions)
+                    && !config.allow_dangerously_skip_permissions,
+                "`PermissionMode::BypassPermissions` needs `allow_dangerously_skip_permissions(true)`",
+            ),
+            (
+                has_callback && config.approver.as_ref().is_some_and(|who| *who != Approver::Host),
+                "`approver` takes the place of `can_use_tool` and `on_question`; set only one",
+            ),
+            (
+                config.ask_when_auto_mode_cannot_check && self.callbacks.can_use_tool.is_none(),
+                "`ask_when_auto_mode_cannot_check` needs `can_use_tool`",
+            ),
+            (
+                self.callbacks.on_user_dialog.is_some() && self.callbacks.dialog_kinds.is_empty(),
+                "`on_user_dialog` needs at least one kind of dialog",
+            ),
+            (
+                config.model.is_some() && config.model == config.fallback_model,
+                "`fallback_model` must differ from `model`",
+            ),
+            (
+                config.thinking == Some(Thinking::Disabled) && config.thinking_display.is_some(),
+                "`thinking_display` has nothing to show with `Thinking::Disabled`",
+            ),
+            (
+                prompt.exclude_dynamic_sections && prompt.base != PromptBase::Preset,
+                "`exclude_dynamic_sections` needs `SystemPrompt::preset`",
+            ),
+            (config.max_turns == Some(0), "`max_turns` must be at least 1"),
+            (config.task_budget == Some(0), "`task_budget` must be at least 1"),
+            (
+                config.max_budget_usd.is_some_and(|usd| !usd.is_finite() || usd <= 0.0),
+                "`max_budget_usd` must be a number above 0",
+            ),
+            (
+                config.output_schema.as_ref().is_some_and(|schema| schema["type"] != "object"),
+                r#"`output_schema` must describe an object, with "type": "object""#,
+            ),
+            (
+                settings.into_iter().chain(policy).any(|settings| !settings.is_object()),
+                "`settings` and `managed_settings` take a JSON object; for a path, use `settings_file`",
+            ),
+            (
+                config.settings_file.is_some() && (settings.is_some() || config.sandbox.is_some()),
+                "`settings_file` takes the place of `settings` and `sandbox`; put them in the file",
+            ),
+            (
+                config.sandbox.is_some()
+                    && settings.is_some_and(|settings| settings.get("sandbox").is_some()),
+                "`sandbox` and `settings` both configure the sandbox; use only one",
+            ),
+            (
+                !self.is_local() && config.setting_sources.is_none(),
+                "the project behind `spawn` or `transport` cannot be checked, so set `setting_sources`",
+            ),
+            (
+                self.host.session_store.is_some() && config.persist_session == Some(false),
+                "`session_store` copies the transcript, so it needs `persist_session`",
+            ),
+            (
+                self.host.session_store.is_some() && self.config_dir().is_none(),
+                "`session_store` needs the engine's configuration directory on this machine",
+            ),
+            (
+                self.connector.is_some() && !self.cli.is_default(),
+                "`transport` takes the place of `cli_path`, `spawn`, `user`, `stderr` and `max_buffer_size`",
+            ),
+        ];
+        contradictions.into_iter().find_map(|(holds, message)| holds.then_some(message))
+    }
+}
+
+/// The real path of a working directory, by default the process's.
+pub(crate) fn check_directory(directory: Option<&Path>) -> Result<PathBuf> {
+    let path = directory.unwrap_or(Path::new("."));
+    // The trailing slash makes it an error for anything but a directory.
+    dunce::canonicalize(path.join(""))
+        .map_err(|source| Error::Cwd { path: path.to_owned(), source: Arc::new(source) })
+}
+
+/// The engine splits lists of rules at commas and spaces, so one name must not read as several.
+fn check_names(config: &SessionConfig) -> Result<()> {
+    fn named(selection: &Option<Selection>) -> &[String] {
+        match selection {
+            Some(Selection::Only(names)) => names,
+            _ => &[],
+        }
+    }
+    let refuse = |option: &str, name: &str, rule: &str| {
+        Err(Error::invalid(format!("{name:?} in `{option}` {rule}")))
+    };
+    let separates = |c: char| c == ',' || c.is_whitespace();
+    let is_word =
+        |name: &str| !name.is_empty() && !name.contains(|c| separates(c) || "()".contains(c));
+
+    if let Some(name) = named(&config.tools).iter().find(|name| !is_word(name)) {
+        return refuse("tools", name, "is not the name of one tool");
+    }
+    if let Some(name) = config.betas.iter().find(|name| !is_word(name)) {
+        return refuse("betas", name, "is not the name of one feature");
+    }
+    let is_skill = |name: &str| {
+        !name.is_empty() && !name.contains(|c: char| c.is_control() || ",()*\\".contains(c))
+    };
+    if let Some(name) = named(&config.skills).iter().find(|name| !is_skill(name)) {
+        return refuse("skills", name, "is not the name of one skill");
+    }
+    for (option, rules) in
+        [("allowed_tools", &config.allowed_tools), ("disallowed_tools", &config.disallowed_tools)]
+    {
+        for rule in rules {
+            let (tool, pattern) =
+                rule.strip_suffix(')').and_then(|rule| rule.split_once('(')).unwrap_or((rule, ""));
+            if !is_word(tool) {
+                return refuse(
+                    option,
+                    rule,
+                    "is not one rule, such as `Read` or `Bash(npm test *)`",
+                );
+            }
+            if pattern.split_once(')').is_some_and(|(_, rest)| rest.contains(separates)) {
+                return refuse(
+                    option,
+                    rule,
+                    "would be split after its first `)`; put it under `permissions` in `settings`",
+                );
+            }
+        }
+    }
+    match config
+        .extra_args
+        .iter()
+        .find(|(flag, _)| !is_word(flag) || flag.starts_with('-') || flag.contains('='))
+    {
+        Some((flag, _)) => {
+            refuse("extra_arg", flag, "is not the name of a flag without its dashes")
+        }
+        None => Ok(()),
+    }
+}

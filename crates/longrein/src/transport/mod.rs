@@ -1,0 +1,42 @@
+//! The one seam between a host and its engine.
+
+mod cli;
+
+pub(crate) use cli::CliOptions;
+pub use cli::{Launch, MINIMUM_CLI_VERSION};
+use futures_util::Stream;
+use futures_util::future::BoxFuture;
+use longrein_protocol::{EngineFrame, EngineInfo, HostFrame, SessionConfig};
+
+use crate::opaque::Opaque;
+use crate::{Options, Result};
+
+/// A link to an engine: typed frames in, typed frames out.
+///
+/// The stream ends when the engine is gone, and an `Err` ends the session. Dropping a transport must
+/// stop its engine. To reach Claude Code, start it as [`Launch`] says, write each frame as a line of
+/// JSON, and read its lines with [`EngineFrame::decode`].
+pub trait Transport: Stream<Item = Result<EngineFrame>> + Send + Unpin + 'static {
+    /// Queues a frame. It must not wait, since the engine may be waiting to be read; a link that has
+    /// broken says so in the stream.
+    fn send(&mut self, frame: HostFrame);
+
+    /// Ends the engine's input, after the frames that are queued. The stream should end soon after.
+    fn close(&mut self);
+
+    /// Refuses an engine that cannot be worked with, given what it says of itself.
+    fn accept(&self, engine: &EngineInfo) -> Result<()> {
+        let _ = engine;
+        Ok(())
+    }
+}
+
+pub(crate) type Connector =
+    Opaque<dyn Fn(SessionConfig) -> BoxFuture<'static, Result<Box<dyn Transport>>> + Send + Sync>;
+
+pub(crate) async fn open(options: &Options) -> Result<Box<dyn Transport>> {
+    match &options.connector {
+        Some(connect) => connect((*options.config).clone()).await,
+        None => Ok(Box::new(cli::CliTransport::spawn(&options.config, &options.cli)?)),
+    }
+}

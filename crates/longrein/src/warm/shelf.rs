@@ -1,0 +1,127 @@
+//! A fixed number of places for engines, each kept filled by a task of its own.
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use futures_util::future::try_join_all;
+use tokio::sync::Notify;
+use tokio::task::JoinSet;
+use tokio::time::sleep;
+
+use super::{Spare, Warm, prewarm, startup};
+use crate::{Controls, Options, Result};
+
+/// Starting an engine takes CPU that the one just taken needs for its first request.
+const REFILL_DELAY: Duration = Duration::from_millis(100);
+const MAX_BACKOFF: Duration = Duration::from_secs(30);
+
+/// What a shelf can keep.
+pub(super) trait Kept: Sized + Send + 'static {
+    fn start(options: Options) -> impl Future<Output = Result<Self>> + Send;
+    fn controls(&self) -> &Controls;
+}
+
+impl Kept for Warm {
+    async fn start(options: Options) -> Result<Self> {
+        startup(options).await
+    }
+
+    fn controls(&self) -> &Controls {
+        self
+    }
+}
+
+impl Kept for Spare {
+    async fn start(options: Options) -> Result<Self> {
+        prewarm(options).await
+    }
+
+    fn controls(&self) -> &Controls {
+        &self.client
+    }
+}
+
+#[derive(Debug)]
+pub(super) struct Shelf<T> {
+    places: Vec<Arc<Place<T>>>,
+    _keepers: JoinSet<()>,
+}
+
+#[derive(Debug)]
+struct Place<T> {
+    engine: Mutex<Option<T>>,
+    taken: Notify,
+}
+
+impl<T: Kept> Shelf<T> {
+    pub(super) async fn fill(options: &Options, size: usize, max_idle: Duration) -> Result<Self> {
+        let engines = try_join_all((0..size).map(|_| T::start(options.clone()))).await?;
+        let (mut places, mut keepers) = (Vec::new(), JoinSet::new());
+        for engine in engines {
+            let place = Arc::new(Place { engine: Mutex::new(Some(engine)), taken: Notify::new() });
+            keepers.spawn(Arc::clone(&place).keep_filled(options.clone(), max_idle));
+            places.push(place);
+        }
+        Ok(Self { places, _keepers: keepers })
+    }
+
+    pub(super) fn take(&self) -> Option<T> {
+        self.places.iter().find_map(|place| {
+            let engine = place.engine().take_if(|engine| is_alive(engine))?;
+            place.taken.notify_one();
+            Some(engine)
+        })
+    }
+
+    pub(super) fn ready(&self) -> usize {
+        self.places.iter().filter(|place| place.engine().as_ref().is_some_and(is_alive)).count()
+    }
+}
+
+fn is_alive(engine: &impl Kept) -> bool {
+    !engine.controls().shared.stop.is_cancelled()
+}
+
+impl<T: Kept> Place<T> {
+    fn engine(&self) -> MutexGuard<'_, Option<T>> {
+        self.engine.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    async fn keep_filled(self: Arc<Self>, options: Options, max_idle: Duration) {
+        let mut delay = REFILL_DELAY;
+        loop {
+            let failed = self.wait_until_empty(max_idle).await;
+            // An engine that cannot start, or dies as soon as it has, must not be tried in a spin.
+            delay = if failed { (delay * 2).min(MAX_BACKOFF) } else { REFILL_DELAY };
+            sleep(delay).await;
+            match T::start(options.clone()).await {
+                Ok(engine) => *self.engine() = Some(engine),
+                Err(error) => tracing::warn!(%error, "cannot refill the pool"),
+            }
+        }
+    }
+
+    /// Returns whether the place was empty for a bad reason.
+    async fn wait_until_empty(&self, max_idle: Duration) -> bool {
+        let stale = sleep(max_idle);
+        tokio::pin!(stale);
+        let mut failed = true;
+        loop {
+            let Some(controls) = self.engine().as_ref().map(|engine| engine.controls().clone())
+            else {
+                return failed;
+            };
+            failed = tokio::select! {
+                // A notice may be left over from the engine before, so the place is looked at again.
+                () = self.taken.notified() => { failed = false; continue }
+                () = &mut stale => false,
+                _ = controls.closed() => true,
+            };
+            let evicted = self.engine().take();
+            if evicted.is_some() {
+                // It is gone before the next starts, so the pool never passes its size.
+                _ = controls.close().await;
+            }
+        }
+    }
+}

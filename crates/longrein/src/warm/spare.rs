@@ -1,0 +1,229 @@
+//! A process that is started before its session's directory is known.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use longrein_protocol::*;
+use serde_json::Value;
+use tempfile::TempDir;
+
+use super::Warm;
+use crate::connection::{Command, Transcript};
+use crate::controls::decode;
+use crate::options::check_directory;
+use crate::{Client, Error, Options, Result, SettingsPatch};
+
+/// The settings that only make sense once the session's directory is known. The others go first,
+/// because they decide which of that directory's servers and plugins start.
+const AFTER_CLAIM: [&str; 6] =
+    ["model", "agent", "fastMode", "permissions", "availableModels", "disableAutoMode"];
+/// The settings that a running process can no longer apply in time.
+const HOOK_SETTINGS: [&str; 5] = [
+    "hooks",
+    "disableAllHooks",
+    "allowManagedHooksOnly",
+    "allowedHttpHookUrls",
+    "httpHookAllowedEnvVars",
+];
+
+/// Starts a process that can become a session in any directory.
+///
+/// All that a [`Claim`] cannot set is fixed by `options`, which cannot resume, continue or fork. The
+/// spare waits in an empty directory of its own; behind `spawn` or `transport`, it waits in `cwd`.
+pub async fn prewarm(options: Options) -> Result<Spare> {
+    let mut parked = options.clone();
+    parked.config.await_claim = true;
+    let parking = options
+        .is_local()
+        .then(|| TempDir::with_prefix("longrein-spare-"))
+        .transpose()
+        .map_err(Error::connection)?;
+    if let Some(parking) = &parking {
+        parked.config.cwd = Some(parking.path().to_owned());
+    }
+    Ok(Spare { client: Client::connect(parked).await?, options, _parking: parking })
+}
+
+/// A started process that is no session yet. Dropping it ends the process.
+#[derive(Debug)]
+#[doc(alias = "SpareProcess")]
+pub struct Spare {
+    pub(super) client: Client,
+    options: Options,
+    _parking: Option<TempDir>,
+}
+
+impl Spare {
+    /// Makes it a session. No prompt is sent until the whole claim is in force.
+    ///
+    /// After [`Error::ClaimRefused`], start the session cold with [`Claim::apply_to`].
+    pub async fn claim(self, mut claim: Claim) -> Result<Warm> {
+        let Self { client, mut options, _parking } = self;
+        if let Some(key) = HOOK_SETTINGS.iter().find(|key| claim.settings.0.0.contains_key(**key)) {
+            return Err(Error::ClaimRefused(format!(
+                "the setting {key:?} must be given to `prewarm`"
+            )));
+        }
+        if options.is_local() {
+            claim.cwd = check_directory(Some(&claim.cwd))?;
+            options.check_project(Some(&claim.cwd))?;
+        }
+        options.config.cwd = Some(claim.cwd.clone());
+        let transcript = Transcript::open(&mut options, None).await?;
+        client.command(Command::Claimed(transcript, claim.cwd.clone())).map_err(refused)?;
+
+        let (after, before) = claim
+            .settings
+            .0
+            .0
+            .clone()
+            .into_iter()
+            .partition(|(key, _)| AFTER_CLAIM.contains(&&**key));
+        let overlay = |settings: JsonObject| {
+            (!settings.is_empty()).then(|| {
+                client.request(HostRequest::ApplyFlagSettings { settings: Secret(settings) })
+            })
+        };
+        // All are sent before any is awaited, so they cost one round trip.
+        let before = overlay(before);
+        let claimed =
+            client.request(claim.request(client.shared.initialize.sdk_mcp_servers.clone()));
+        let model =
+            claim.model.map(|model| client.request(HostRequest::SetModel { model: Some(model) }));
+        let thinking = claim.max_thinking_tokens.map(|tokens| {
+            client.request(HostRequest::SetMaxThinkingTokens {
+                max_thinking_tokens: Some(Some(tokens)),
+                thinking_display: None,
+            })
+        });
+        let after = overlay(after);
+
+        let claimed: ClaimReply = decode(claimed.await.map_err(refused)?)?;
+        for overlay in before.into_iter().chain(after) {
+            overlay.await.map_err(refused)?;
+        }
+        for (option, reply) in [("model", model), ("max_thinking_tokens", thinking)] {
+            let Some(reply) = reply else { continue };
+            reply.await.map_err(|error| match error {
+                Error::Refused { message, .. } => Error::OptionNotApplied { option, message },
+                error => refused(error),
+            })?;
+        }
+        client.shared.set_session_id(&claimed.session_id);
+        client.shared.update_info(|info| *info = claimed.initialize);
+        Ok(Warm(client))
+    }
+
+    /// Waits until the process has gone, as when it is killed while it waits.
+    pub async fn exited(&self) {
+        _ = self.client.closed().await;
+    }
+
+    /// Ends the process, and waits until it has gone.
+    pub async fn close(self) -> Result<()> {
+        self.client.close().await
+    }
+}
+
+fn refused(error: Error) -> Error {
+    Error::ClaimRefused(match error {
+        Error::Refused { message, .. } => message,
+        error => error.to_string(),
+    })
+}
+
+/// The part of a session's options that a [`Spare`] can take late.
+#[derive(Debug, Clone, Default, PartialEq)]
+#[doc(alias = "ClaimOptions")]
+pub struct Claim {
+    cwd: PathBuf,
+    env: Secret<BTreeMap<String, String>>,
+    additional_directories: Vec<PathBuf>,
+    model: Option<String>,
+    max_thinking_tokens: Option<u32>,
+    permission_mode: Option<PermissionMode>,
+    settings: SettingsPatch,
+    append_system_prompt: Option<String>,
+    title: Option<String>,
+    agents: BTreeMap<String, AgentDefinition>,
+}
+
+impl Claim {
+    /// A session that works in `cwd`.
+    pub fn new(cwd: impl Into<PathBuf>) -> Self {
+        Self { cwd: cwd.into(), ..Self::default() }
+    }
+
+    setters! {
+        /// Adds directories that the agent may work in.
+        additional_directories(extend PathBuf);
+        /// Picks the model.
+        model(into String);
+        /// Sets the thinking budget.
+        max_thinking_tokens(value u32);
+        /// Sets the permission mode.
+        permission_mode(value PermissionMode);
+        /// Changes the session's own layer of settings.
+        settings(value SettingsPatch);
+        /// Adds text to the system prompt.
+        append_system_prompt(into String);
+        /// Gives the session a title.
+        title(into String);
+    }
+
+    /// Sets one of the few variables that Claude Code takes late, such as `CLAUDE_CODE_OAUTH_TOKEN`.
+    /// Any other has the claim refused.
+    #[must_use]
+    pub fn env(mut self, name: impl Into<String>, value: impl Into<String>) -> Self {
+        self.env.0.insert(name.into(), value.into());
+        self
+    }
+
+    /// Defines a kind of subagent.
+    #[must_use]
+    pub fn subagent(mut self, name: impl Into<String>, definition: AgentDefinition) -> Self {
+        self.agents.insert(name.into(), definition);
+        self
+    }
+
+    /// The options that start the same session cold, given those of the spare.
+    pub fn apply_to(self, options: Options) -> Options {
+        let mut options = options
+            .cwd(self.cwd)
+            .envs(self.env.0)
+            .additional_directories(self.additional_directories);
+        let config = &mut *options.config;
+        config.model = self.model.or(config.model.take());
+        config.thinking = self.max_thinking_tokens.map(Thinking::Budget).or(config.thinking);
+        config.permission_mode = self.permission_mode.or(config.permission_mode.take());
+        config.system_prompt.append =
+            self.append_system_prompt.or(config.system_prompt.append.take());
+        config.title = self.title.or(config.title.take());
+        config.agents.extend(self.agents);
+        for (key, value) in self.settings.0.0 {
+            let settings =
+                &mut config.settings.get_or_insert_with(|| Secret(JsonObject::new().into())).0;
+            match (settings.as_object_mut(), value) {
+                (Some(settings), Value::Null) => _ = settings.shift_remove(&key),
+                (Some(settings), value) => _ = settings.insert(key, value),
+                (None, _) => {}
+            }
+        }
+        options
+    }
+
+    fn request(&self, in_process_servers: Option<Vec<String>>) -> HostRequest {
+        let mut request = ClaimRequest::default();
+        request.cwd.clone_from(&self.cwd);
+        request.env = (!self.env.0.is_empty()).then(|| self.env.clone());
+        request.permission_mode.clone_from(&self.permission_mode);
+        request.additional_directories =
+            Some(self.additional_directories.clone()).filter(|all| !all.is_empty());
+        request.append_system_prompt.clone_from(&self.append_system_prompt);
+        request.title.clone_from(&self.title);
+        request.agents = (!self.agents.is_empty()).then(|| self.agents.clone());
+        request.sdk_mcp_servers = in_process_servers.unwrap_or_default();
+        request.include_initialize = true;
+        HostRequest::ClaimSession(Box::new(request))
+    }
+}

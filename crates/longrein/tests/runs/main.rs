@@ -1,0 +1,9 @@
+//! Runs and conversations on the real CLI: what they yield, how they end, and what they survive.
+
+#![cfg(unix)]
+#![allow(clippy::unwrap_used, clippy::panic, reason = "this is test code")]
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod conversation;
