@@ -43,6 +43,8 @@ mod outcome;
 mod prompt;
 mod query;
 mod structured;
+#[cfg(feature = "terminal")]
+pub mod terminal;
 mod transport;
 mod warm;
 
