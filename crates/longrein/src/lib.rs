@@ -49,7 +49,7 @@ mod transport;
 mod warm;
 
 pub use callback::{
-    Answer, AnswerError, Approval, CallContext, Callback, Matcher, PendingCall, Questions,
+    Answer, AnswerError, Approval, CallContext, Matcher, PendingCall, Questions,
 };
 pub use client::{Background, Client, Turn};
 pub use controls::{Controls, PluginReload, SettingsPatch};

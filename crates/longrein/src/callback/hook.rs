@@ -6,7 +6,7 @@ use longrein_protocol::hook::{HookEvent, HookOutput};
 use longrein_protocol::{HookRegistration, JsonObject};
 use serde_json::Value;
 
-use super::{Callback, Handler};
+use super::Handler;
 use crate::BoxError;
 
 /// Which occurrences of an event a hook is for, and how long it may take.
@@ -52,10 +52,11 @@ pub(crate) struct Hook {
 }
 
 impl Hook {
-    pub(crate) fn new<E: HookEvent>(
-        matcher: Matcher,
-        callback: impl Callback<E, HookOutput<E>>,
-    ) -> Self {
+    pub(crate) fn new<E: HookEvent, F, Fut>(matcher: Matcher, callback: F) -> Self
+    where
+        F: FnOnce(E) -> Fut + Clone + Send + Sync + 'static,
+        Fut: Future<Output = Result<HookOutput<E>, BoxError>> + Send + 'static,
+    {
         let handler = Handler::new(async move |input: JsonObject| {
             let event = serde_json::from_value(input.into())?;
             Ok(callback(event).await?.into_json())

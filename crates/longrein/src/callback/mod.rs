@@ -28,25 +28,6 @@ use tokio_util::sync::CancellationToken;
 use crate::BoxError;
 use crate::opaque::Opaque;
 
-/// An async function from `A` to `Result<R, BoxError>`, such as `async |a| Ok(r)`.
-///
-/// It is cloned for each call, which runs in a task of its own, so what it captures must be cheap to
-/// clone, as an `Arc` is. [`CallContext`] tells it when its answer is no longer wanted.
-pub trait Callback<A, R>:
-    FnOnce(A) -> <Self as Callback<A, R>>::Future + Clone + Send + Sync + 'static
-{
-    /// The future of one call.
-    type Future: Future<Output = Result<R, BoxError>> + Send + 'static;
-}
-
-impl<A, R, F, Fut> Callback<A, R> for F
-where
-    F: FnOnce(A) -> Fut + Clone + Send + Sync + 'static,
-    Fut: Future<Output = Result<R, BoxError>> + Send + 'static,
-{
-    type Future = Fut;
-}
-
 /// What a running callback or in-process tool can know about its call.
 #[derive(Debug, Clone, Default)]
 #[non_exhaustive]
@@ -71,7 +52,10 @@ impl CallContext {
     }
 }
 
-/// A [`Callback`] of any type.
+/// An async function from `A` to `R`, cloned for each call.
+///
+/// Its bounds are spelled out wherever one is taken, since an async closure's argument is not inferred
+/// through a trait of ours.
 pub(crate) struct Handler<A, R>(Opaque<Erased<A, R>>);
 
 type Erased<A, R> = dyn Fn(A) -> BoxFuture<'static, Result<R, BoxError>> + Send + Sync;
@@ -82,7 +66,11 @@ type Erased<A, R> = dyn Fn(A) -> BoxFuture<'static, Result<R, BoxError>> + Send 
 pub(crate) struct Panicked;
 
 impl<A: Send + 'static, R: 'static> Handler<A, R> {
-    pub(crate) fn new(callback: impl Callback<A, R>) -> Self {
+    pub(crate) fn new<F, Fut>(callback: F) -> Self
+    where
+        F: FnOnce(A) -> Fut + Clone + Send + Sync + 'static,
+        Fut: Future<Output = Result<R, BoxError>> + Send + 'static,
+    {
         Self(Opaque(Arc::new(move |argument| callback.clone()(argument).boxed())))
     }
 

@@ -8,21 +8,19 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use super::{IntoToolResult, ToolResult};
-use crate::Callback;
+use crate::BoxError;
 use crate::callback::{Handler, Panicked};
 use crate::structured::schema_of;
 
 /// A tool whose schema is that of its argument, doc comments included.
 ///
 /// The argument is a struct. What `run` returns, or the text of its error, goes to the model.
-pub fn tool<A, R>(
-    name: impl Into<String>,
-    description: impl Into<String>,
-    run: impl Callback<A, R>,
-) -> Tool
+pub fn tool<A, R, F, Fut>(name: impl Into<String>, description: impl Into<String>, run: F) -> Tool
 where
     A: DeserializeOwned + JsonSchema + Send + 'static,
     R: IntoToolResult + 'static,
+    F: FnOnce(A) -> Fut + Clone + Send + Sync + 'static,
+    Fut: Future<Output = Result<R, BoxError>> + Send + 'static,
 {
     Tool::with_schema(name, description, schema_of::<A>(), run)
 }
@@ -42,15 +40,17 @@ pub struct Tool {
 
 impl Tool {
     /// A tool with a JSON Schema of your own. Its argument can be a [`Value`].
-    pub fn with_schema<A, R>(
+    pub fn with_schema<A, R, F, Fut>(
         name: impl Into<String>,
         description: impl Into<String>,
         schema: Value,
-        run: impl Callback<A, R>,
+        run: F,
     ) -> Self
     where
         A: DeserializeOwned + Send + 'static,
         R: IntoToolResult + 'static,
+        F: FnOnce(A) -> Fut + Clone + Send + Sync + 'static,
+        Fut: Future<Output = Result<R, BoxError>> + Send + 'static,
     {
         let validator = match jsonschema::validator_for(&schema) {
             Ok(_) if schema["type"] != "object" => {

@@ -6,9 +6,13 @@ use longrein_protocol::{
 };
 
 use crate::callback::{Handler, Hook};
-use crate::{Approval, Callback, Matcher, Options, Questions};
+use crate::{Approval, BoxError, Matcher, Options, Questions};
 
 /// # Callbacks
+///
+/// A callback is cloned for each call, which runs in a task of its own, so what it captures must be
+/// cheap to clone, as an `Arc` is. [`CallContext`](crate::CallContext) tells it when its answer is no
+/// longer wanted.
 impl Options {
     /// Decides each tool call that the rules and the mode leave open.
     ///
@@ -25,7 +29,11 @@ impl Options {
     /// });
     /// ```
     #[must_use]
-    pub fn can_use_tool(mut self, callback: impl Callback<Approval, Decision>) -> Self {
+    pub fn can_use_tool<F, Fut>(mut self, callback: F) -> Self
+    where
+        F: FnOnce(Approval) -> Fut + Clone + Send + Sync + 'static,
+        Fut: Future<Output = Result<Decision, BoxError>> + Send + 'static,
+    {
         self.callbacks.can_use_tool = Some(Handler::new(callback));
         self
     }
@@ -42,7 +50,11 @@ impl Options {
     /// ```
     #[must_use]
     #[doc(alias = "AskUserQuestion")]
-    pub fn on_question(mut self, callback: impl Callback<Questions, Decision>) -> Self {
+    pub fn on_question<F, Fut>(mut self, callback: F) -> Self
+    where
+        F: FnOnce(Questions) -> Fut + Clone + Send + Sync + 'static,
+        Fut: Future<Output = Result<Decision, BoxError>> + Send + 'static,
+    {
         self.callbacks.on_question = Some(Handler::new(callback));
         self
     }
@@ -60,11 +72,11 @@ impl Options {
     /// ```
     #[must_use]
     #[doc(alias = "hooks")]
-    pub fn hook<E: HookEvent>(
-        mut self,
-        matcher: Matcher,
-        callback: impl Callback<E, HookOutput<E>>,
-    ) -> Self {
+    pub fn hook<E: HookEvent, F, Fut>(mut self, matcher: Matcher, callback: F) -> Self
+    where
+        F: FnOnce(E) -> Fut + Clone + Send + Sync + 'static,
+        Fut: Future<Output = Result<HookOutput<E>, BoxError>> + Send + 'static,
+    {
         self.callbacks.hooks.push(Hook::new(matcher, callback));
         self
     }
@@ -72,10 +84,11 @@ impl Options {
     /// Answers when an MCP server wants input from the user. Without it, or if it fails, the server
     /// is told that the user declined.
     #[must_use]
-    pub fn on_elicitation(
-        mut self,
-        callback: impl Callback<ElicitationRequest, ElicitationResult>,
-    ) -> Self {
+    pub fn on_elicitation<F, Fut>(mut self, callback: F) -> Self
+    where
+        F: FnOnce(ElicitationRequest) -> Fut + Clone + Send + Sync + 'static,
+        Fut: Future<Output = Result<ElicitationResult, BoxError>> + Send + 'static,
+    {
         self.callbacks.on_elicitation = Some(Handler::new(callback));
         self
     }
@@ -83,11 +96,15 @@ impl Options {
     /// Shows the engine's dialogs of these kinds. It raises no others.
     #[must_use]
     #[doc(alias = "supported_dialog_kinds")]
-    pub fn on_user_dialog(
+    pub fn on_user_dialog<F, Fut>(
         mut self,
         kinds: impl IntoIterator<Item: Into<String>>,
-        callback: impl Callback<DialogRequest, DialogResult>,
-    ) -> Self {
+        callback: F,
+    ) -> Self
+    where
+        F: FnOnce(DialogRequest) -> Fut + Clone + Send + Sync + 'static,
+        Fut: Future<Output = Result<DialogResult, BoxError>> + Send + 'static,
+    {
         self.callbacks.dialog_kinds = kinds.into_iter().map(Into::into).collect();
         self.callbacks.on_user_dialog = Some(Handler::new(callback));
         self
