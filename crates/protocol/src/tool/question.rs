@@ -97,3 +97,10 @@ pub struct AskUserQuestionOutput {
     /// The user was away for this long, and the questions closed by themselves.
     pub afk_timeout_ms: Option<u64>,
 }
+
+/// A question is named by its text.
+impl AsRef<str> for Question {
+    fn as_ref(&self) -> &str {
+        &self.question
+    }
+}
