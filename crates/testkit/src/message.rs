@@ -38,10 +38,13 @@ pub(crate) struct Events {
     pub(crate) text: String,
     /// Where a fault breaks the stream.
     pub(crate) break_at: usize,
+    /// Where `message_start` ends, and for how many seconds only pings follow it.
+    pub(crate) keep_alive: (usize, u64),
 }
 
 pub(crate) fn events(reply: &Reply, model: &str) -> Events {
     let mut text = event(&json!({ "type": "message_start", "message": opening(reply, model) }));
+    let keep_alive = (text.len(), reply.keep_alive.as_secs());
     if reply.ping {
         text += &event(&json!({ "type": "ping" }));
     }
@@ -79,7 +82,7 @@ pub(crate) fn events(reply: &Reply, model: &str) -> Events {
         "usage": { "output_tokens": reply.usage.unwrap_or_default().output_tokens },
     }));
     text += &event(&json!({ "type": "message_stop" }));
-    Events { text, break_at }
+    Events { text, break_at, keep_alive }
 }
 
 /// One server-sent event, named after the `type` of its data.

@@ -25,6 +25,7 @@ pub struct Reply {
     pub(crate) stop_reason: Option<String>,
     pub(crate) usage: Option<Usage>,
     pub(crate) ping: bool,
+    pub(crate) keep_alive: Duration,
     faults: Vec<(usize, Fault)>,
 }
 
@@ -71,7 +72,8 @@ pub enum Fault {
 impl Reply {
     fn of(parts: Vec<Part>) -> Self {
         let (delay, faults) = (Duration::ZERO, Vec::new());
-        Self { parts, delay, stop_reason: None, usage: None, ping: false, faults }
+        let keep_alive = Duration::ZERO;
+        Self { parts, delay, stop_reason: None, usage: None, ping: false, keep_alive, faults }
     }
 
     /// A text block.
@@ -112,6 +114,7 @@ impl Reply {
         self.stop_reason = other.stop_reason.or(self.stop_reason);
         self.usage = other.usage.or(self.usage);
         self.ping |= other.ping;
+        self.keep_alive += other.keep_alive;
         self.faults.extend(other.faults);
         self
     }
@@ -131,6 +134,13 @@ impl Reply {
     /// Sets the token counts. The defaults are 100 and 20.
     pub fn usage(mut self, input_tokens: u64, output_tokens: u64) -> Self {
         self.usage = Some(Usage { input_tokens, output_tokens });
+        self
+    }
+
+    /// Sends nothing but a `ping` each second for this long, after `message_start`, as a gateway
+    /// does while the model is silent.
+    pub fn keep_alive(mut self, duration: Duration) -> Self {
+        self.keep_alive = duration;
         self
     }
 

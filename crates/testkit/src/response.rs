@@ -86,8 +86,8 @@ fn complete(text: String) -> Body {
     Full::from(text).map_err(|never| match never {}).boxed_unsync()
 }
 
-fn streamed(Events { mut text, break_at }: Events, fault: Option<Fault>) -> Body {
-    let Some(fault) = fault else { return complete(text) };
+fn streamed(Events { mut text, break_at, keep_alive }: Events, fault: Option<Fault>) -> Body {
+    let Some(fault) = fault else { return kept_alive(text, keep_alive) };
     text.truncate(break_at);
     if fault == Fault::ErrorEvent {
         return complete(text + &event(&error_body(OVERLOADED, "Overloaded")));
@@ -95,6 +95,19 @@ fn streamed(Events { mut text, break_at }: Events, fault: Option<Fault>) -> Body
     let start = stream::once(ready(Ok(Frame::data(text.into()))));
     let end = stream::once(async move { Err(break_off(fault).await) });
     StreamBody::new(start.chain(end)).boxed_unsync()
+}
+
+fn kept_alive(mut text: String, (at, seconds): (usize, u64)) -> Body {
+    if seconds == 0 {
+        return complete(text);
+    }
+    let pings = stream::iter(0..seconds).then(|_| async {
+        tokio::time::sleep(std::time::Duration::from_secs(1)).await;
+        event(&json!({ "type": "ping" }))
+    });
+    let rest = text.split_off(at);
+    let pieces = stream::iter([text]).chain(pings).chain(stream::iter([rest]));
+    StreamBody::new(pieces.map(|piece| Ok(Frame::data(piece.into())))).boxed_unsync()
 }
 
 async fn break_off(fault: Fault) -> io::Error {

@@ -166,7 +166,10 @@ async fn an_empty_prompt_is_refused() {
 
 #[tokio::test]
 async fn partial_messages_carry_text_and_pings() {
-    let scene = Scene::new([Reply::thinking("hmm").and(Reply::deltas(3, "é😀 ")).ping()]).await;
+    // Claude Code passes a ping on after ten seconds of nothing else.
+    let reply =
+        Reply::thinking("hmm").and(Reply::deltas(3, "é😀 ")).keep_alive(Duration::from_secs(13));
+    let scene = Scene::new([reply]).await;
     let messages = scene.messages(scene.options().include_partial_messages(true)).await;
 
     assert_eq!(messages.iter().filter_map(Message::text_delta).collect::<Vec<_>>(), ["é😀 "; 3]);

@@ -6,4 +6,11 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod background;
 mod conversation;
+mod errors;
+mod framing;
+mod host;
+mod processes;
+mod stores;
+mod transports;

@@ -60,6 +60,8 @@ pub(super) struct Actor {
     awaits_background: bool,
     /// How many frames have come since the first line that was garbled.
     frames_since_damage: Option<u64>,
+    /// Whether `background` has been given the session's failure.
+    failure_reported: bool,
     closing: bool,
     engine_gone: bool,
 }
@@ -108,6 +110,7 @@ impl Actor {
             interrupt_spares_tasks: options.config.per_task_stop_affordance,
             awaits_background: true,
             frames_since_damage: None,
+            failure_reported: false,
             closing: false,
             engine_gone: false,
         }
@@ -219,6 +222,8 @@ impl Actor {
         for (_, done) in self.interrupters.extract_if(.., |(id, _)| Some(&*id) == prompt.as_ref()) {
             _ = done.send(Ok(()));
         }
+        // A turn that the session's failure cut short ends in that failure, not as an interrupt.
+        let outcome = self.shared.failure().map_or(outcome, Err);
         if prompt.is_some() {
             self.awaits_background = match outcome {
                 Ok(Outcome::Completed(_)) => true,
@@ -247,6 +252,8 @@ impl Actor {
 
     fn deliver(&mut self, (prompt, outcome): Settled) {
         let own = prompt.as_ref().and_then(|id| self.outboxes.remove(id));
+        self.failure_reported |=
+            own.is_none() && outcome.is_err() && self.shared.failure().is_some();
         own.as_ref()
             .unwrap_or(&self.background)
             .end_turn(Ending { outcome, prompted: prompt.is_some() });
@@ -292,6 +299,7 @@ impl Actor {
             self.deliver(settled);
         }
         let stored = self.transcript.close().await;
+        self.dispatcher.end_session().await;
         if let Some((prompt, outcome)) = self.deferred.take() {
             let outcome = match &stored {
                 Err(Error::NotStored { cause, .. }) => Err(Error::NotStored {
@@ -306,12 +314,11 @@ impl Actor {
             self.shared.end_with(error);
         }
 
-        let told_by_a_prompt = self.run.is_some() && self.turns.has_prompt();
         self.turns.end(&self.shared.why_ended());
         while let Some(Action::Settle(prompt, outcome)) = self.turns.next_action() {
             self.deliver((prompt, outcome));
         }
-        if let Some(failure) = self.shared.failure().filter(|_| !told_by_a_prompt) {
+        if let Some(failure) = self.shared.failure().filter(|_| !self.failure_reported) {
             self.deliver((None, Err(failure)));
         }
     }

@@ -1,0 +1,26 @@
+//! A host in a process of its own, for tests that kill it. It is this binary, running the same test.
+
+use std::process::{Child, Stdio};
+
+use longrein::Options;
+use longrein_testkit::{Sealed, pinned_cli};
+
+const ROLE: &str = "LONGREIN_TEST_ROLE";
+const CLI: &str = "LONGREIN_TEST_CLI";
+
+/// Starts the running test again inside `sealed`, where [`role`] then returns `role`.
+pub(crate) fn start(sealed: &Sealed, role: &str) -> Child {
+    let mut host = sealed.command(std::env::current_exe().unwrap());
+    host.args(["--exact", std::thread::current().name().unwrap(), "--nocapture"]);
+    host.env(ROLE, role).env(CLI, pinned_cli().unwrap()).stdout(Stdio::null()).spawn().unwrap()
+}
+
+/// In such a host, its role, and options that inherit its sealed environment.
+pub(crate) fn role() -> Option<(String, Options)> {
+    Some((std::env::var(ROLE).ok()?, Options::new().cli_path(std::env::var_os(CLI)?)))
+}
+
+pub(crate) fn kill(mut host: Child) {
+    host.kill().unwrap();
+    host.wait().unwrap();
+}
