@@ -91,8 +91,8 @@ impl Summary {
                 self.deferred.clear();
             }
         } else if row.is_prompt() {
+            // A prompt that gets no reply, such as a local command, leaves a deferred call pending.
             self.archived = false;
-            self.deferred.clear();
             self.add_prompt(row);
         } else if row.is_deferral() {
             self.add_deferral(row);

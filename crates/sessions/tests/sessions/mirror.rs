@@ -150,7 +150,9 @@ async fn a_call_that_was_cut_off_shows_as_released() {
         let call = bash("echo ran >> log; sleep 2");
         let api = ScriptedApi::start([call, Reply::text("done")]).await.unwrap();
         let machine = Machine::new(&api);
-        let id = machine.turn("go", &[&defer()], Some(&machine.mirror(store))).await;
+        let elsewhere = Machine::new(&api);
+        let origin = if store.is_some() { &elsewhere } else { &machine };
+        let id = origin.turn("go", &[&defer()], Some(&origin.mirror(store))).await;
 
         let mirror = machine.mirror(store);
         let deferred = mirror.resume(&id).await.unwrap().deferred.remove(0);

@@ -254,3 +254,19 @@ async fn rarer_shapes() {
         assert_eq!(theirs.len(), 8);
     }
 }
+
+#[tokio::test]
+async fn a_call_shows_as_deferred_for_as_long_as_a_resume_would_run_it() {
+    for (prompt, is_pending) in [("/context", true), ("/compact", true), ("never mind", false)] {
+        let api = ScriptedApi::start([bash("touch ran"), Reply::text("fine")]).await.unwrap();
+        let machine = Machine::new(&api);
+        let mut run = machine.start(&[&defer()], None).await;
+        let id = run.ask("go").await;
+        run.ask(prompt).await;
+        run.end().await;
+        let deferred = machine.sessions().info(&id).await.unwrap().deferred;
+        machine.start(&[&resume(&id)], None).await.end().await;
+        let ran = machine.sealed.path("ran").exists();
+        assert_eq!((!deferred.is_empty(), ran), (is_pending, is_pending), "{prompt}");
+    }
+}
