@@ -5,13 +5,11 @@ use std::{iter, mem};
 
 use super::index::{Fingerprint, Index, Node, Preserved, Role};
 
-/// The nodes of the latest branch, in order. In a main transcript, subagents' entries are left out.
-pub(super) fn conversation(Index { mut nodes, preserved, .. }: Index, is_main: bool) -> Vec<Node> {
-    nodes.retain(|node| !(is_main && node.is_sidechain));
-    let mut tree = Tree::new(&nodes);
-    preserved.iter().for_each(|preserved| _ = tree.graft(preserved));
-    let order = tree.with_parallel_calls(&tree.branch());
-    order.into_iter().map(|at| nodes[at].clone()).collect()
+/// The places in `index` of the latest branch's nodes, in order.
+pub(super) fn conversation(index: &Index) -> Vec<usize> {
+    let mut tree = Tree::new(&index.nodes);
+    index.preserved.iter().for_each(|preserved| _ = tree.graft(preserved));
+    tree.with_parallel_calls(&tree.branch())
 }
 
 /// Nodes are named by their place in the transcript.

@@ -1,6 +1,7 @@
 //! Where each link of a conversation lies and what it points to, without its text.
 
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::num::NonZero;
 use std::ops::Range;
 use std::time::SystemTime;
 
@@ -12,11 +13,12 @@ use crate::{entry, time};
 
 /// Stands for an id, in a fixed eight bytes.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) struct Fingerprint(u64);
+pub(super) struct Fingerprint(NonZero<u64>);
 
 impl Fingerprint {
     pub(super) fn of(id: &str) -> Self {
-        Self(BuildHasherDefault::<DefaultHasher>::new().hash_one(id))
+        let hash = BuildHasherDefault::<DefaultHasher>::new().hash_one(id);
+        Self(NonZero::new(hash).unwrap_or(NonZero::<u64>::MIN))
     }
 }
 
@@ -46,11 +48,11 @@ pub(super) struct Node {
     /// The chunk that holds it.
     pub(super) cursor: u64,
     /// In the chunk.
-    pub(super) line: Range<usize>,
+    pub(super) line: Span,
     /// In the line.
-    pub(super) uuid: Range<usize>,
+    pub(super) uuid: Span,
     /// In the line. Empty if there is no message.
-    pub(super) body: Range<usize>,
+    pub(super) body: Span,
 }
 
 /// The older messages that a compaction kept word for word.
@@ -102,12 +104,13 @@ impl Index {
     }
 
     /// Takes in the index of the next chunk.
-    pub(super) fn extend(&mut self, next: Self) {
+    pub(super) fn followed_by(mut self, next: Self) -> Self {
         let renumber = |Damage { line, reason }| Damage { line: self.lines + line, reason };
         self.damage.extend(next.damage.into_iter().map(renumber));
         self.nodes.extend(next.nodes);
         self.preserved.extend(next.preserved);
         self.lines += next.lines;
+        self
     }
 }
 
@@ -139,15 +142,29 @@ impl Node {
             is_compact_summary: row.is_compact_summary.is_true(),
             timestamp: row.timestamp.name().and_then(time::parse),
             cursor,
-            line: span(chunk, line),
-            uuid: span(line, uuid.as_bytes()),
-            body: body.json().map_or(0..0, |body| span(line, body.as_bytes())),
+            line: Span::of(chunk, line),
+            uuid: Span::of(line, uuid.as_bytes()),
+            body: body.json().map_or(Span::default(), |body| Span::of(line, body.as_bytes())),
         })
     }
 }
 
-/// Where `part`, which is borrowed from `whole`, lies in it.
-fn span(whole: &[u8], part: &[u8]) -> Range<usize> {
-    let start = part.as_ptr().addr() - whole.as_ptr().addr();
-    start..start + part.len()
+/// A range of bytes, in half the room.
+#[derive(Debug, Clone, Copy, Default)]
+pub(super) struct Span {
+    start: u32,
+    length: u32,
+}
+
+impl Span {
+    /// Where `part`, which is borrowed from `whole`, lies in it.
+    fn of(whole: &[u8], part: &[u8]) -> Self {
+        let narrow = |size| u32::try_from(size).unwrap_or_default();
+        let start = part.as_ptr().addr() - whole.as_ptr().addr();
+        Self { start: narrow(start), length: narrow(part.len()) }
+    }
+
+    pub(super) fn range(self) -> Range<usize> {
+        self.start as usize..self.start as usize + self.length as usize
+    }
 }

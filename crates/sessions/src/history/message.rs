@@ -68,8 +68,8 @@ pub(super) struct Source {
 impl SessionMessage {
     /// `None` if `chunk` is no longer the one that was indexed.
     pub(super) fn extract(chunk: &[u8], node: &Node, source: &Source) -> Option<Self> {
-        let entry = str::from_utf8(chunk.get(node.line.clone())?).ok()?;
-        let uuid = entry.get(node.uuid.clone())?;
+        let entry = str::from_utf8(chunk.get(node.line.range())?).ok()?;
+        let uuid = entry.get(node.uuid.range())?;
         let is_queued_command = node.role == Role::QueuedPrompt;
         (is_queued_command || Fingerprint::of(uuid) == node.id).then_some(())?;
         Some(Self {
@@ -82,7 +82,7 @@ impl SessionMessage {
             is_compact_summary: node.is_compact_summary,
             is_queued_command,
             entry: entry.into(),
-            body: node.body.clone(),
+            body: node.body.range(),
         })
     }
 

@@ -149,7 +149,7 @@ impl Sessions {
         Ok(History { messages: messages.try_collect().await?, total, damage })
     }
 
-    /// Like [`messages`](Self::messages), but holds only a few megabytes of text at a time.
+    /// Like [`messages`](Self::messages), but holds only a little of the text at a time.
     pub async fn stream_messages(
         &self,
         id: impl Into<SessionId>,
@@ -157,24 +157,22 @@ impl Sessions {
     ) -> Result<MessageStream> {
         let key = self.locate(id).await?.key;
         let (part, source) = self.source(&key, options.subagent).await?;
-        let mut index = Index::default();
-        store::chunks(&*self.store, &key, &part)
+        let mut index = store::chunks(&*self.store, &key, &part)
             .map_ok(|(cursor, text)| unblock(move || Ok(Index::of_chunk(cursor, &text))))
             .try_buffered(CHUNKS_IN_FLIGHT)
-            .try_for_each(|piece| std::future::ready(Ok(index.extend(piece))))
+            .try_fold(Index::default(), async |index, next| Ok(index.followed_by(next)))
             .await?;
+        // A subagent's entry is no part of the main conversation, whichever file it is in.
+        index.nodes.retain(|node| !(part.is_main() && node.is_sidechain));
 
-        let damage = std::mem::take(&mut index.damage);
-        let is_main = part.is_main();
-        let mut nodes = unblock(move || Ok(chain::conversation(index, is_main))).await?;
-        nodes.retain(|node| {
-            node.shown
-                .is_some_and(|kind| kind != MessageKind::System || options.include_system_messages)
-        });
-        let total = nodes.len();
-        nodes.drain(..options.offset.min(total));
-        nodes.truncate(options.limit.unwrap_or(total));
-        let messages = fetch(Arc::new((self.store.clone(), key, part, source)), nodes);
+        let (mut order, Index { nodes, damage, .. }) =
+            unblock(move || Ok((chain::conversation(&index), index))).await?;
+        let is_wanted = |kind| kind != MessageKind::System || options.include_system_messages;
+        order.retain(|&at| nodes[at].shown.is_some_and(is_wanted));
+        let total = order.len();
+        let page = order.into_iter().skip(options.offset).take(options.limit.unwrap_or(total));
+        let page = page.map(move |at| nodes[at].clone());
+        let messages = fetch(Arc::new((self.store.clone(), key, part, source)), page);
         Ok(MessageStream { messages, total, damage })
     }
 
@@ -207,8 +205,11 @@ impl Sessions {
 type Transcript = Arc<(Arc<dyn SessionStore>, SessionKey, Part, Source)>;
 
 /// Reads each chunk again, once for every run of `nodes` that lies in it.
-fn fetch(transcript: Transcript, nodes: Vec<Node>) -> BoxStream<'static, Result<SessionMessage>> {
-    let mut nodes = nodes.into_iter().peekable();
+fn fetch(
+    transcript: Transcript,
+    nodes: impl Iterator<Item = Node> + Send + 'static,
+) -> BoxStream<'static, Result<SessionMessage>> {
+    let mut nodes = nodes.peekable();
     let runs = std::iter::from_fn(move || {
         let cursor = nodes.peek()?.cursor;
         let run = std::iter::from_fn(|| nodes.next_if(|node| node.cursor == cursor));

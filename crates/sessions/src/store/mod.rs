@@ -22,7 +22,7 @@ use crate::key::{Part, ProjectKey, SessionKey};
 use crate::summary::Summary;
 
 /// About how much the stores of this crate read or write at once.
-pub(crate) const CHUNK_BYTES: usize = 1 << 20;
+pub(crate) const CHUNK_BYTES: usize = 256 << 10;
 
 /// Keeps sessions. Implement it under [`macro@crate::async_trait`], and test it with
 /// [`conformance::check`](crate::conformance::check).
@@ -113,7 +113,7 @@ impl Lease {
 /// Consecutive entries of a part.
 #[derive(Debug, Clone, Default)]
 pub struct Chunk {
-    /// Whole entries, as JSON Lines. About a megabyte keeps a reader both fast and small.
+    /// Whole entries, as JSON Lines. A few hundred kilobytes keep a reader both fast and small.
     pub lines: Vec<u8>,
     /// The cursor from which to go on, or `None` at the end.
     pub next: Option<u64>,

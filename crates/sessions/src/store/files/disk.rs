@@ -60,7 +60,7 @@ pub(super) fn replace(path: &Path, contents: &[u8]) -> io::Result<()> {
 /// The cursor is an offset in bytes.
 pub(super) fn read_chunk(path: &Path, cursor: u64) -> Result<Chunk> {
     /// Room for the rest of the line in which a chunk would end.
-    const SLACK: usize = 64 << 10;
+    const SLACK: usize = 32 << 10;
     let read = || {
         let mut file = File::open(path)?;
         let left = file.metadata()?.len().saturating_sub(cursor);
