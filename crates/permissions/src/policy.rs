@@ -1,0 +1,168 @@
+//! The handle that an engine holds.
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, PoisonError, RwLock};
+
+use longrein_protocol::{AgentDefinition, PermissionMode, PermissionUpdate};
+use longrein_settings::Settings;
+
+use crate::call::{Access, File};
+use crate::decide::Judge;
+use crate::rule::{Behavior, Pattern, READ, Rule, Source, canonical_host};
+use crate::state::State;
+use crate::subagent::Limits;
+use crate::{Call, Error, Reason, Setup, Verdict, save};
+
+/// A session's permissions, as one agent has them.
+///
+/// Clones and [subagents](Self::subagent) share the session's state, so a change made through one
+/// holds for all from their next decision on.
+#[derive(Debug, Clone)]
+pub struct Policy {
+    state: Arc<RwLock<Arc<State>>>,
+    /// One for each subagent between the main agent and this one.
+    limits: Vec<Arc<Limits>>,
+}
+
+impl Policy {
+    /// The main agent's policy.
+    ///
+    /// # Errors
+    ///
+    /// A rule that cannot be parsed, a mode that is unsupported or not available, or a directory
+    /// that cannot be resolved.
+    pub fn new(setup: Setup<'_>) -> Result<Self, Error> {
+        Ok(Self { state: Arc::new(RwLock::new(Arc::new(setup.build()?))), limits: Vec::new() })
+    }
+
+    /// The policy of a subagent that this agent starts. Its `tools`, `disallowed_tools` and
+    /// `permission_mode` can only take rights away: each call must also pass as the parent's would.
+    ///
+    /// # Errors
+    ///
+    /// A rule that cannot be parsed, or an unsupported mode.
+    pub fn subagent(&self, agent: &AgentDefinition) -> Result<Self, Error> {
+        let mut child = self.clone();
+        child.limits.push(Arc::new(Limits::new(agent, &self.state().places)?));
+        Ok(child)
+    }
+
+    /// Whether `call` may run.
+    pub fn decide(&self, call: &Call<'_>) -> Verdict {
+        if !self.limits.iter().all(|limits| limits.permits(call)) {
+            return Verdict::Deny(Reason::NotGiven);
+        }
+        let state = self.state();
+        let judge = Judge::new(&state, &self.limits);
+        let modes = self.limits.iter().filter_map(|limits| limits.mode.as_ref());
+        modes.fold(judge.decide(call), |verdict, mode| {
+            verdict.stricter(Judge { mode, ..judge }.decide(call))
+        })
+    }
+
+    /// Whether the model gets `tool` at all. A deny rule with no pattern removes it, and so does a
+    /// subagent's list of tools.
+    pub fn offers(&self, tool: &str) -> bool {
+        let state = self.state();
+        self.limits.iter().all(|limits| limits.lists(tool))
+            && !Judge::new(&state, &self.limits).rules(Behavior::Deny).any(|rule| rule.covers(tool))
+    }
+
+    /// A test for the absolute paths that Grep and Glob must leave out: those that a `Read` rule
+    /// denies. It keeps the rules as they are now, and does not resolve links.
+    pub fn hidden(&self) -> impl Fn(&Path) -> bool + Clone + Send + Sync + use<> {
+        let (state, limits) = (self.state(), self.limits.clone());
+        move |path| {
+            let file = File { access: Access::Read, written: path, resolved: path };
+            Judge::new(&state, &limits).path_rule(Behavior::Deny, READ, file).is_some()
+        }
+    }
+
+    /// Whether an allow rule names `host` itself, with no wildcard, as a private address needs.
+    pub fn names_host(&self, host: &str) -> bool {
+        let Some(host) = canonical_host(host) else { return false };
+        let names = |rule: &Rule| matches!(&rule.pattern, Pattern::Domain(name) if name.is(&host));
+        Judge::new(&self.state(), &[]).rules(Behavior::Allow).any(names)
+    }
+
+    /// The session's mode.
+    pub fn mode(&self) -> PermissionMode {
+        self.state().mode.clone()
+    }
+
+    /// The working directories, `cwd` first, with their links resolved.
+    pub fn working_directories(&self) -> Vec<PathBuf> {
+        self.state().working_directories().map(Path::to_owned).collect()
+    }
+
+    /// Whether settings forbid asking the host. An ask that no hook answers is then a denial.
+    pub fn never_prompts(&self) -> bool {
+        self.state().locks.no_prompts
+    }
+
+    /// Changes the session's mode.
+    ///
+    /// # Errors
+    ///
+    /// A mode that is unsupported, such as `auto`, or not available.
+    pub fn set_mode(&self, mode: PermissionMode) -> Result<(), Error> {
+        self.change(|state| state.set_mode(mode))
+    }
+
+    /// Replaces the session's own layer of settings. The mode is left alone.
+    ///
+    /// # Errors
+    ///
+    /// As for [`new`](Self::new). Nothing is changed then.
+    pub fn set_flag_settings(&self, settings: &Settings) -> Result<(), Error> {
+        self.change(|state| state.load(Source::Flag, settings, true))
+    }
+
+    /// Applies the host's updates, then saves those whose destination is a settings file. Saving
+    /// blocks on the file system.
+    ///
+    /// # Errors
+    ///
+    /// If any update is invalid, none is applied. After [`Error::Save`], all hold for the session.
+    pub fn apply(&self, updates: &[PermissionUpdate]) -> Result<(), Error> {
+        self.change(|state| updates.iter().try_for_each(|update| state.apply(update)))?;
+        let state = self.state();
+        updates.iter().try_for_each(|update| save::save(update, &state.places))
+    }
+
+    /// Adds allow rules that last until [`end_turn`](Self::end_turn), such as a command's
+    /// `allowed-tools`. A subagent gains nothing by this, since it would outdo its parent.
+    ///
+    /// # Errors
+    ///
+    /// A rule that cannot be parsed. None is added then.
+    pub fn allow_for_turn(&self, rules: impl IntoIterator<Item: AsRef<str>>) -> Result<(), Error> {
+        let rules = Rule::from_lists(rules, Behavior::Allow, Source::Turn, &self.state().places)?;
+        self.change_turn(|state| state.add_rules(rules));
+        Ok(())
+    }
+
+    /// Drops the rules of [`allow_for_turn`](Self::allow_for_turn), if this is the main agent.
+    pub fn end_turn(&self) {
+        self.change_turn(|state| state.rules.retain(|rule| rule.source != Source::Turn));
+    }
+
+    fn state(&self) -> Arc<State> {
+        Arc::clone(&self.state.read().unwrap_or_else(PoisonError::into_inner))
+    }
+
+    /// Makes all of a change, or none.
+    fn change(&self, change: impl FnOnce(&mut State) -> Result<(), Error>) -> Result<(), Error> {
+        let mut current = self.state.write().unwrap_or_else(PoisonError::into_inner);
+        let mut draft = State::clone(&current);
+        change(&mut draft)?;
+        *current = Arc::new(draft);
+        Ok(())
+    }
+
+    fn change_turn(&self, change: impl FnOnce(&mut State)) {
+        if self.limits.is_empty() {
+            change(Arc::make_mut(&mut self.state.write().unwrap_or_else(PoisonError::into_inner)));
+        }
+    }
+}
