@@ -14,7 +14,17 @@ pub(crate) async fn connect(options: Options) -> Result<Session> {
     let mut options = options.resolve()?;
     let transcript = Transcript::open(&mut options, None).await?;
     let replay = Replay::undecided(&options.config);
-    start(options, transcript, replay, None).await
+    let stays_pending = matches!(replay, Replay::Undecided);
+    let session = start(options, transcript, replay, None).await?;
+    let controls = &session.controls;
+    if stays_pending && controls.shared.info().resumes_deferred_tool == Some(true) {
+        // The call is deferred again, which ends the session and says what is pending.
+        let limit = controls.shared.control_timeout;
+        let ended = tokio::time::timeout(limit, controls.closed()).await;
+        ended.map_err(|_| Error::Timeout { waiting_for: Wait::Control, limit })??;
+        return Err(controls.shared.why_ended());
+    }
+    Ok(session)
 }
 
 /// Starts the session of a deferred call. Its turn has the returned id, and goes to `outbox`.

@@ -142,13 +142,7 @@ async fn take(
         return Ok(());
     };
     let deferred = mirror.resume(id).await?.deferred;
-    let Some((pending, decision)) = decided else {
-        // Going back to before the call leaves nothing to decide.
-        let waiting = deferred.into_iter().next().filter(|_| config.resume_session_at.is_none());
-        return waiting.map_or(Ok(()), |waiting| {
-            Err(Error::CallPending(Box::new(PendingCall::new(id, waiting.call))))
-        });
-    };
+    let Some((pending, decision)) = decided else { return Ok(()) };
     let call = &pending.call().id;
     match deferred.iter().find(|waiting| waiting.call.id == *call) {
         None => Err(Error::NotPending(call.clone())),
