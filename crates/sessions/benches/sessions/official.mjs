@@ -2,7 +2,13 @@
 import { pathToFileURL } from "node:url";
 
 const [dir, runs, id] = process.argv.slice(2);
-const sdk = await import(pathToFileURL(`${dir}/sdk.mjs`));
+/**
+ * @type {{
+ *   getSessionMessages(id: string): Promise<{ uuid: string }[]>,
+ *   listSessions(): Promise<{ sessionId: string, summary: string }[]>,
+ * }}
+ */
+const sdk = await import(pathToFileURL(`${dir}/sdk.mjs`).href);
 const times = [];
 let answer;
 for (let run = 0; run < Number(runs); run++) {
