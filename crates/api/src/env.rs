@@ -1,0 +1,50 @@
+//! Typed reads of a session's variables.
+
+use std::str::FromStr;
+use std::time::Duration;
+
+use longrein_protocol::Environment;
+
+use crate::ConfigError;
+
+/// A variable without the blanks around it. One that is empty counts as unset.
+pub(crate) fn text(env: &Environment, name: &str) -> Option<String> {
+    let value = env.get(name)?.to_string_lossy().trim().to_owned();
+    (!value.is_empty()).then_some(value)
+}
+
+/// The first of `names` that is set, and its value.
+pub(crate) fn first(env: &Environment, names: &[&'static str]) -> Option<(&'static str, String)> {
+    names.iter().find_map(|&name| Some((name, text(env, name)?)))
+}
+
+pub(crate) fn is_on(env: &Environment, name: &str) -> bool {
+    text(env, name).is_some_and(|value| {
+        ["1", "true", "yes", "on"].iter().any(|on| value.eq_ignore_ascii_case(on))
+    })
+}
+
+pub(crate) fn number<N: FromStr>(
+    env: &Environment,
+    name: &'static str,
+) -> Result<Option<N>, ConfigError> {
+    let parse = |value: String| {
+        value.parse().map_err(|_| ConfigError::invalid(name, "it must be a whole number"))
+    };
+    text(env, name).map(parse).transpose()
+}
+
+pub(crate) fn millis(
+    env: &Environment,
+    name: &'static str,
+) -> Result<Option<Duration>, ConfigError> {
+    Ok(number(env, name)?.map(Duration::from_millis))
+}
+
+/// The typed option. Only without one is the variable read.
+pub(crate) fn option_or<T>(
+    option: Option<T>,
+    variable: impl FnOnce() -> Result<Option<T>, ConfigError>,
+) -> Result<Option<T>, ConfigError> {
+    if option.is_some() { Ok(option) } else { variable() }
+}

@@ -1,0 +1,57 @@
+//! What comes before the messages: tools and the system prompt.
+
+use bytes::Bytes;
+use serde_json::{Value, json};
+
+/// A tool that the model is offered. It is serialised once, and clones share the bytes.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Tool(pub(crate) Bytes);
+
+impl Tool {
+    /// A tool that the engine runs.
+    pub fn new(name: &str, description: &str, input_schema: &Value) -> Self {
+        let tool =
+            json!({ "name": name, "description": description, "input_schema": input_schema });
+        Self(tool.to_string().into())
+    }
+
+    /// The API's own web search, which the model calls `web_search`.
+    pub fn web_search(search: &WebSearch) -> Self {
+        let mut tool = json!({ "type": "web_search_20250305", "name": "web_search" });
+        if let Some(max_uses) = search.max_uses {
+            tool["max_uses"] = max_uses.into();
+        }
+        for (name, domains) in [
+            ("allowed_domains", &search.allowed_domains),
+            ("blocked_domains", &search.blocked_domains),
+        ] {
+            if !domains.is_empty() {
+                tool[name] = domains.as_slice().into();
+            }
+        }
+        Self(tool.to_string().into())
+    }
+}
+
+/// Bounds on the API's web search. The API takes one of the two lists, not both.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct WebSearch {
+    /// The most searches in one request.
+    pub max_uses: Option<u32>,
+    /// The only domains to search. Empty means all.
+    pub allowed_domains: Vec<String>,
+    /// Domains to leave out.
+    pub blocked_domains: Vec<String>,
+}
+
+/// One part of a system prompt. It is serialised once, and clones share the bytes.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct SystemText(pub(crate) Option<Bytes>);
+
+impl SystemText {
+    /// A part that says `text`. A blank one is never sent, since the API would refuse it.
+    pub fn new(text: &str) -> Self {
+        let block = || json!({ "type": "text", "text": text }).to_string().into();
+        Self((!text.trim().is_empty()).then(block))
+    }
+}

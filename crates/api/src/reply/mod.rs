@@ -1,0 +1,73 @@
+//! A reply as it arrives.
+
+mod assemble;
+mod attempt;
+mod decode;
+mod sse;
+mod stream;
+
+use longrein_protocol::{ApiMessage, StreamEvent, ToolUseId};
+
+pub use stream::ReplyStream;
+
+use crate::{Fallback, Model, Retry};
+
+/// One step on the way to a reply.
+#[derive(Debug, Clone)]
+pub enum Event {
+    /// An event as the API sent it, pings included.
+    Stream(StreamEvent),
+    /// A block is complete. This comes just before its `content_block_stop`.
+    Block(Box<Block>),
+    /// The reply starts again. Discard every event and block so far.
+    Retry(Retry),
+    /// The reply starts again on another model. Discard every event and block so far.
+    Fallback(Box<Fallback>),
+    /// The reply is whole, and its tool calls can be run. Nothing follows.
+    Done(Box<Reply>),
+}
+
+/// A complete block of a reply that may yet fail.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct Block {
+    /// The reply so far, with this block as its only content.
+    pub message: ApiMessage,
+    /// Set if it is a tool call whose input did not parse.
+    pub broken_call: Option<BrokenCall>,
+}
+
+/// A whole reply.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct Reply {
+    /// Its content, stop reason and usage.
+    pub message: ApiMessage,
+    /// The tool calls in it that must not be run. Each still needs a result.
+    pub broken_calls: Vec<BrokenCall>,
+    /// The model that was asked for it, which may be a fallback.
+    pub model: Model,
+    /// The API's id for the request.
+    pub request_id: Option<String>,
+}
+
+impl Reply {
+    /// What it cost in US dollars, if the model's prices are known.
+    pub fn cost_usd(&self) -> Option<f64> {
+        self.model.cost(&self.message.usage)
+    }
+}
+
+/// A tool call whose input is not a whole JSON object. Its block has an empty input.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct BrokenCall {
+    /// The call.
+    pub id: ToolUseId,
+    /// What the model wrote.
+    pub json: String,
+    /// Whether that ends too early, as it does at the output limit, rather than being malformed.
+    pub cut_short: bool,
+    /// What is wrong with it.
+    pub reason: String,
+}
