@@ -13,6 +13,19 @@ use std::process::ExitStatus;
 use nix::sys::signal::{Signal, killpg};
 use tokio::process::{Child, ChildStderr, ChildStdin, ChildStdout, Command};
 
+/// The variables that hold the model's credentials, which no tool's process may get.
+pub const MODEL_CREDENTIALS: &[&str] = &[
+    "ANTHROPIC_API_KEY",
+    "ANTHROPIC_AUTH_TOKEN",
+    "ANTHROPIC_CUSTOM_HEADERS",
+    "ANTHROPIC_AWS_API_KEY",
+    "ANTHROPIC_FOUNDRY_API_KEY",
+    "ANTHROPIC_FOUNDRY_AUTH_TOKEN",
+    "AWS_BEARER_TOKEN_BEDROCK",
+    "CLAUDE_CODE_OAUTH_TOKEN",
+    "CLAUDE_CODE_OAUTH_REFRESH_TOKEN",
+];
+
 /// How long a group has between SIGTERM and SIGKILL.
 #[cfg(unix)]
 const GRACE: std::time::Duration = std::time::Duration::from_secs(1);

@@ -1,0 +1,63 @@
+//! The variables that commands get.
+
+use std::collections::BTreeMap;
+use std::ffi::{OsStr, OsString};
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use longrein_process::MODEL_CREDENTIALS;
+use tokio::process::Command;
+
+/// The variables that commands get. It never holds the model's credentials, and its clones share
+/// their memory.
+#[derive(Clone, Default)]
+pub struct Environment(Arc<BTreeMap<OsString, OsString>>);
+
+impl<K: Into<OsString>, V: Into<OsString>> FromIterator<(K, V)> for Environment {
+    /// Of two values for one name, the later wins.
+    fn from_iter<I: IntoIterator<Item = (K, V)>>(variables: I) -> Self {
+        let variables = variables.into_iter().map(|(name, value)| (name.into(), value.into()));
+        let mut variables: BTreeMap<OsString, OsString> = variables.collect();
+        variables
+            .retain(|name, _| !MODEL_CREDENTIALS.iter().any(|key| name.eq_ignore_ascii_case(key)));
+        Self(Arc::new(variables))
+    }
+}
+
+impl Environment {
+    fn get(&self, name: &str) -> Option<&OsStr> {
+        self.0.get(OsStr::new(name)).map(OsString::as_os_str)
+    }
+
+    /// Makes `path` absolute: from the home directory if it starts with `~`, otherwise from `base`.
+    pub(crate) fn expand(&self, base: &Path, path: &Path) -> PathBuf {
+        match (path.strip_prefix("~"), self.get("HOME")) {
+            (Ok(rest), Some(home)) => base.join(home).join(rest),
+            _ => base.join(path),
+        }
+    }
+
+    /// Finds a program. Relative entries of `PATH` are skipped, since a project could fill them.
+    pub(crate) fn find(&self, program: &str) -> Option<PathBuf> {
+        let file = format!("{program}{}", std::env::consts::EXE_SUFFIX);
+        std::env::split_paths(self.get("PATH").unwrap_or_default())
+            .chain(["/usr/bin".into(), "/bin".into()])
+            .map(|directory| directory.join(&file))
+            .find(|path| path.is_absolute() && path.is_file())
+    }
+
+    /// A command with these variables and no others.
+    pub(crate) fn command(&self, program: &Path) -> Command {
+        let mut command = Command::new(program);
+        command.env_clear().envs(self.0.iter());
+        command
+    }
+}
+
+/// Shows only the names, since the values can be secret.
+impl fmt::Debug for Environment {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_set().entries(self.0.keys()).finish()
+    }
+}

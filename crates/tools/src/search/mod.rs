@@ -1,0 +1,15 @@
+//! Glob and Grep.
+
+mod glob;
+mod grep;
+mod printer;
+mod tree;
+
+pub(crate) use glob::Glob;
+pub(crate) use grep::Grep;
+
+use crate::outcome::Failure;
+
+fn invalid(error: impl std::fmt::Display) -> Failure {
+    Failure(format!("The search is not valid: {error}"))
+}

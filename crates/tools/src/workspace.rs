@@ -1,0 +1,170 @@
+//! What the tools remember for one session.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::SystemTime;
+
+use longrein_protocol::tool::{ReadOutput, ToolOutput};
+
+use crate::fs::{self, Fingerprint};
+use crate::outcome::{Failure, Result, fail};
+use crate::{Checkpoints, Environment, Sandbox, Target};
+
+/// What a session's tools start from.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct WorkspaceConfig {
+    /// The session's directory, as an absolute path free of symbolic links.
+    pub cwd: PathBuf,
+    /// Where long and background output goes. It is made when first needed, and never removed.
+    pub output_dir: PathBuf,
+    /// The variables of commands. The default is none.
+    pub env: Environment,
+    /// The sandbox of commands.
+    pub sandbox: Option<Sandbox>,
+    /// Where files are backed up before they change.
+    pub checkpoints: Option<Checkpoints>,
+    /// Whether commands may go to the background, as by default. If not, a timeout ends them.
+    pub background: bool,
+}
+
+impl WorkspaceConfig {
+    /// The defaults.
+    pub fn new(cwd: impl Into<PathBuf>, output_dir: impl Into<PathBuf>) -> Self {
+        Self {
+            cwd: cwd.into(),
+            output_dir: output_dir.into(),
+            env: Environment::default(),
+            sandbox: None,
+            checkpoints: None,
+            background: true,
+        }
+    }
+}
+
+/// One agent's view of the machine. Clones share it. It holds no thread, process or descriptor.
+#[derive(Debug, Clone)]
+pub struct Workspace {
+    session: Arc<Session>,
+    state: Arc<Mutex<State>>,
+}
+
+/// What an agent shares with its subagents.
+#[derive(Debug)]
+struct Session {
+    config: WorkspaceConfig,
+    /// Held through each change of a file, so that parallel agents do not undo each other's.
+    changing: tokio::sync::Mutex<()>,
+}
+
+#[derive(Debug)]
+struct State {
+    cwd: PathBuf,
+    env: Environment,
+    require_read: bool,
+    seen: BTreeMap<PathBuf, Fingerprint>,
+}
+
+impl Workspace {
+    /// A workspace in which nothing has been read. It does no I/O.
+    pub fn new(config: WorkspaceConfig) -> Self {
+        let (cwd, env) = (config.cwd.clone(), config.env.clone());
+        let state = State { cwd, env, require_read: false, seen: BTreeMap::new() };
+        let session = Session { config, changing: tokio::sync::Mutex::default() };
+        Self { session: Arc::new(session), state: Arc::new(Mutex::new(state)) }
+    }
+
+    /// A workspace for a subagent. It starts in this one's directory and has read nothing.
+    pub fn for_subagent(&self) -> Self {
+        let parent = self.state();
+        let (cwd, env) = (parent.cwd.clone(), parent.env.clone());
+        let state = State { cwd, env, seen: BTreeMap::new(), ..*parent };
+        Self { session: Arc::clone(&self.session), state: Arc::new(Mutex::new(state)) }
+    }
+
+    /// What it was made from.
+    pub fn config(&self) -> &WorkspaceConfig {
+        &self.session.config
+    }
+
+    /// The directory that commands start in and relative paths start from. `cd` moves it.
+    pub fn cwd(&self) -> PathBuf {
+        self.state().cwd.clone()
+    }
+
+    /// Moves that directory.
+    pub fn set_cwd(&self, cwd: PathBuf) {
+        self.state().cwd = cwd;
+    }
+
+    /// Replaces the variables of later commands.
+    pub fn set_env(&self, env: Environment) {
+        self.state().env = env;
+    }
+
+    /// Makes Edit and Write refuse a file that has not been read, as older models need.
+    pub fn require_read_before_write(&self, required: bool) {
+        self.state().require_read = required;
+    }
+
+    /// Counts a file as read, for as long as it was last modified no later than `at`.
+    #[doc(alias = "seed_read_state")]
+    pub fn mark_read(&self, path: &Path, at: SystemTime) {
+        // A path that cannot be resolved cannot be written either.
+        if let Ok(target) = self.target(path) {
+            self.saw(&target, Fingerprint::NotAfter(at));
+        }
+    }
+
+    /// After a resume, relearns what a call that ended at `at` had read or written.
+    pub fn replay(&self, output: &ToolOutput, at: SystemTime) {
+        let path = match output {
+            ToolOutput::Read(ReadOutput::Text(read)) => &read.file.file_path,
+            ToolOutput::Read(ReadOutput::Notebook(read)) => &read.file.file_path,
+            ToolOutput::Write(written) => &written.file_path,
+            ToolOutput::Edit(edited) => &edited.file_path,
+            ToolOutput::NotebookEdit(edited) => &edited.notebook_path,
+            _ => return,
+        };
+        self.mark_read(path, at);
+    }
+
+    /// Forgets what was read, for a conversation that starts again.
+    pub fn forget_reads(&self) {
+        self.state().seen.clear();
+    }
+
+    pub(crate) fn env(&self) -> Environment {
+        self.state().env.clone()
+    }
+
+    pub(crate) fn requires_read(&self) -> bool {
+        self.state().require_read
+    }
+
+    pub(crate) fn target(&self, path: &Path) -> Result<Target> {
+        if path.as_os_str().is_empty() {
+            fail!("The path is empty.");
+        }
+        let written = fs::normalize(&self.env().expand(&self.cwd(), path));
+        let resolved = fs::resolve(&written).map_err(Failure::io("resolve", &written))?;
+        Ok(Target { written, resolved })
+    }
+
+    pub(crate) fn saw(&self, target: &Target, fingerprint: Fingerprint) {
+        self.state().seen.insert(target.resolved.clone(), fingerprint);
+    }
+
+    pub(crate) fn last_seen(&self, target: &Target) -> Option<Fingerprint> {
+        self.state().seen.get(&target.resolved).copied()
+    }
+
+    pub(crate) async fn lock_changes(&self) -> tokio::sync::MutexGuard<'_, ()> {
+        self.session.changing.lock().await
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
