@@ -42,6 +42,7 @@ mod options;
 mod outcome;
 mod prompt;
 mod query;
+mod schema;
 mod structured;
 #[cfg(feature = "terminal")]
 pub mod terminal;

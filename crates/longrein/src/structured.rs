@@ -1,11 +1,10 @@
-//! Answers and arguments as Rust types.
+//! Answers as Rust types.
 
 use schemars::JsonSchema;
-use schemars::generate::SchemaSettings;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
-use serde_json::Value;
 
+use crate::schema::{is_tool_input, output_of};
 use crate::{Error, Input, Options, Result, query};
 
 /// Runs `input`, and returns the agent's answer as a `T`.
@@ -34,12 +33,12 @@ pub async fn query_as<T: DeserializeOwned + JsonSchema>(
             "`query_as` sets the output schema; do not set `output_schema` too",
         ));
     }
-    let schema = schema_of::<T>();
-    // The answer is a tool's input, which must be an object.
-    if schema["type"] == "object" {
+    let schema = output_of::<T>();
+    // The answer is a tool's input.
+    if is_tool_input(&schema) {
         return answer(input.into(), options.output_schema(schema)).await;
     }
-    let options = options.output_schema(schema_of::<Answer<T>>());
+    let options = options.output_schema(output_of::<Answer<T>>());
     answer::<Answer<T>>(input.into(), options).await.map(|answer| answer.value)
 }
 
@@ -55,9 +54,4 @@ async fn answer<T: DeserializeOwned>(input: Input, options: Options) -> Result<T
         None => Err("the model answered in plain text".to_owned()),
     };
     parsed.map_err(|reason| Error::StructuredOutput { reason, result: Box::new(result) })
-}
-
-/// The schema of `T` in draft 7, the only one that Claude Code validates against.
-pub(crate) fn schema_of<T: JsonSchema>() -> Value {
-    SchemaSettings::draft07().into_generator().into_root_schema_for::<T>().to_value()
 }

@@ -23,6 +23,7 @@ pub struct Approval {
 
 impl Approval {
     /// The arguments, in the type of the tool. The field `input` has them as JSON.
+    #[inline]
     pub fn input(&self) -> ToolInput {
         ToolInput::parse(&self.tool_name, &self.request.input)
     }

@@ -4,6 +4,10 @@ mod approval;
 mod deferral;
 mod dispatch;
 mod hook;
+mod hooks;
+mod lifecycle;
+mod matcher;
+mod open;
 mod pending;
 mod preview;
 mod question;
@@ -17,10 +21,10 @@ pub(crate) use dispatch::{Dispatcher, Outgoing, refusal};
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
 pub(crate) use hook::Hook;
-pub use hook::Matcher;
 use longrein_protocol::{
     Decision, DialogRequest, DialogResult, ElicitationRequest, ElicitationResult, ToolUseId,
 };
+pub use matcher::Matcher;
 pub use pending::PendingCall;
 pub use question::{Answer, AnswerError, Questions};
 use tokio_util::sync::CancellationToken;

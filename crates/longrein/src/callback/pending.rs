@@ -84,6 +84,8 @@ impl PendingCall {
         config.cwd = config.cwd.take().or_else(|| self.cwd.clone());
         config.permission_mode =
             config.permission_mode.take().or_else(|| self.permission_mode.clone());
+        config.question_preview_format =
+            config.question_preview_format.take().or_else(|| self.preview_format.clone());
         Ok(options)
     }
 }

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use super::{IntoToolResult, ToolResult};
 use crate::BoxError;
 use crate::callback::{Handler, Panicked};
-use crate::structured::schema_of;
+use crate::schema::{input_of, is_tool_input};
 
 /// A tool whose schema is that of its argument, doc comments included.
 ///
@@ -22,7 +22,7 @@ where
     F: FnOnce(A) -> Fut + Clone + Send + Sync + 'static,
     Fut: Future<Output = Result<R, BoxError>> + Send + 'static,
 {
-    Tool::with_schema(name, description, schema_of::<A>(), run)
+    Tool::with_schema(name, description, input_of::<A>(), run)
 }
 
 /// A function that the model can call. Make one with [`tool()`], and serve it in a
@@ -39,7 +39,7 @@ pub struct Tool {
 }
 
 impl Tool {
-    /// A tool with a JSON Schema of your own. Its argument can be a [`Value`].
+    /// A tool with a JSON Schema of your own, in draft 2020-12. Its argument can be a [`Value`].
     pub fn with_schema<A, R, F, Fut>(
         name: impl Into<String>,
         description: impl Into<String>,
@@ -52,12 +52,12 @@ impl Tool {
         F: FnOnce(A) -> Fut + Clone + Send + Sync + 'static,
         Fut: Future<Output = Result<R, BoxError>> + Send + 'static,
     {
-        let validator = match jsonschema::validator_for(&schema) {
-            Ok(_) if schema["type"] != "object" => {
-                Err("must take an object, such as a struct with named fields".to_owned())
+        let validator = match jsonschema::draft202012::new(&schema) {
+            Ok(_) if !is_tool_input(&schema) => {
+                Err("must take one kind of object, such as a struct with named fields".to_owned())
             }
             Ok(validator) => Ok(Arc::new(validator)),
-            Err(error) => Err(format!("has an invalid schema: {error}")),
+            Err(error) => Err(format!("has a schema that is not valid in draft 2020-12: {error}")),
         };
         let handler = Handler::new(async move |arguments| {
             let arguments = serde_json::from_value(arguments)

@@ -17,20 +17,9 @@ macro_rules! each {
 
 each!([PreToolUse, PostToolUse, PostToolUseFailure, PermissionRequest, PermissionDenied, FinishedCall] {
     /// The arguments, in the type of the tool.
+    #[inline]
     pub fn input(&self) -> ToolInput {
         ToolInput::parse(&self.tool_name, &self.tool_input)
-    }
-});
-
-each!([PreToolUse, PreModelSwitch] {
-    /// Lets it happen without approval. Deny and ask rules still apply.
-    pub fn allow(&self) -> HookOutput<Self> {
-        self.proceed().decide("allow", "")
-    }
-
-    /// Puts it up for approval, whatever the rules allow.
-    pub fn ask(&self, reason: impl AsRef<str>) -> HookOutput<Self> {
-        self.proceed().decide("ask", reason.as_ref())
     }
 });
 
@@ -48,7 +37,7 @@ each!([UserPromptSubmit, UserPromptExpansion, PreCompact, ConfigChange, TaskCrea
     }
 });
 
-each!([Stop, SubagentStop, TeammateIdle] {
+each!([Stop, SubagentStop] {
     /// Keeps the agent working, and tells it why.
     #[doc(alias = "block")]
     pub fn keep_working(&self, reason: impl Into<String>) -> HookOutput<Self> {
@@ -71,7 +60,7 @@ each!([Elicitation, ElicitationResult] {
 each!([
     HookOutput<PreToolUse>, HookOutput<PostToolUse>, HookOutput<PostToolUseFailure>,
     HookOutput<PostToolBatch>, HookOutput<UserPromptSubmit>, HookOutput<UserPromptExpansion>,
-    HookOutput<SessionStart>, HookOutput<Setup>, HookOutput<Notification>, HookOutput<Stop>,
+    HookOutput<SessionStart>, HookOutput<Stop>,
     HookOutput<SubagentStart>, HookOutput<SubagentStop>, HookOutput<PostModelSwitch>,
 ] {
     /// Also tells the model this.
@@ -94,15 +83,41 @@ each!([HookOutput<UserPromptSubmit>, HookOutput<UserPromptExpansion>] {
     }
 });
 
-each!([HookOutput<SessionStart>, HookOutput<CwdChanged>, HookOutput<FileChanged>] {
-    /// Sets the absolute paths that [`FileChanged`] watches.
-    pub fn watch_paths(self, paths: impl IntoIterator<Item: AsRef<Path>>) -> Self {
-        let paths: Value = paths.into_iter().map(|path| path_json(path.as_ref())).collect();
-        self.with_specific("watchPaths", paths)
+each!([
+    HookOutput<PreToolUse>, HookOutput<PostToolUse>, HookOutput<PostToolBatch>,
+    HookOutput<UserPromptSubmit>, HookOutput<UserPromptExpansion>, HookOutput<Stop>,
+] {
+    /// Also ends the turn, which then counts as interrupted. A tool that was about to run does not.
+    #[doc(alias = "continue")]
+    pub fn stop_turn(self, reason: impl Into<String>) -> Self {
+        self.stop(reason.into())
+    }
+});
+
+each!([
+    HookOutput<PreToolUse>, HookOutput<PostToolUse>, HookOutput<PostToolUseFailure>,
+    HookOutput<PostToolBatch>, HookOutput<PreSkillShellCommand>, HookOutput<UserPromptSubmit>,
+    HookOutput<UserPromptExpansion>, HookOutput<SessionStart>, HookOutput<Stop>,
+    HookOutput<PreCompact>, HookOutput<PostCompact>, HookOutput<PreModelSwitch>,
+    HookOutput<PostModelSwitch>,
+] {
+    /// Also puts a line for the user among the messages.
+    pub fn system_message(self, text: impl Into<String>) -> Self {
+        self.with("systemMessage", text.into())
     }
 });
 
 impl PreToolUse {
+    /// Runs the call without approval. Deny and ask rules still apply.
+    pub fn allow(&self) -> HookOutput<Self> {
+        self.proceed().decide("allow", "")
+    }
+
+    /// Puts the call up for approval, whatever the rules allow.
+    pub fn ask(&self, reason: impl AsRef<str>) -> HookOutput<Self> {
+        self.proceed().decide("ask", reason.as_ref())
+    }
+
     /// Ends the turn with the call pending, to be decided later by any process.
     pub fn defer(&self) -> HookOutput<Self> {
         self.proceed().decide("defer", "")
@@ -121,6 +136,7 @@ impl HookOutput<PreToolUse> {
 
 impl PostToolUse {
     /// What the tool returned, in the type of the tool.
+    #[inline]
     pub fn output(&self) -> ToolOutput {
         ToolOutput::parse(&self.tool_name, &self.tool_response)
     }
@@ -159,18 +175,6 @@ impl PermissionDenied {
     }
 }
 
-impl HookOutput<SessionStart> {
-    /// Starts the conversation with this prompt.
-    pub fn initial_user_message(self, prompt: impl Into<String>) -> Self {
-        self.with_specific("initialUserMessage", prompt.into())
-    }
-
-    /// Has the engine look for skills again.
-    pub fn reload_skills(self) -> Self {
-        self.with_specific("reloadSkills", true)
-    }
-}
-
 impl MessageDisplay {
     /// Shows this text instead. The model and the transcript keep the original.
     pub fn display(&self, text: impl Into<String>) -> HookOutput<Self> {
@@ -181,10 +185,6 @@ impl MessageDisplay {
 impl WorktreeCreate {
     /// The absolute path of the worktree that the hook made.
     pub fn created(&self, path: impl AsRef<Path>) -> HookOutput<Self> {
-        self.proceed().with_specific("worktreePath", path_json(path.as_ref()))
+        self.proceed().with_specific("worktreePath", path.as_ref().to_string_lossy())
     }
-}
-
-fn path_json(path: &Path) -> Value {
-    path.to_string_lossy().into()
 }

@@ -229,14 +229,15 @@ pub struct Notification {
     pub notification_type: String,
 }
 
-/// The engine is preparing a repository.
+/// The engine is preparing a repository. This is over before a host can register a hook, so only
+/// hooks in settings hear of it.
 #[apply(event)]
 pub struct Setup {
     /// `init` or `maintenance`.
     pub trigger: String,
 }
 
-/// A conversation begins or carries on.
+/// A conversation begins or carries on: at its first prompt, and after `/clear` or a compaction.
 #[apply(event)]
 pub struct SessionStart {
     /// `startup`, `resume`, `clear`, `compact` or `fork`.
@@ -255,10 +256,10 @@ pub struct SessionStart {
     pub estimated_cache_write_usd: Option<f64>,
 }
 
-/// A conversation ends.
+/// A conversation that had begun ends: at `/clear`, or once its engine has gone.
 #[apply(event)]
 pub struct SessionEnd {
-    /// Why, such as `clear` or `other`.
+    /// `clear` or `other`.
     pub reason: String,
 }
 
@@ -406,7 +407,7 @@ pub struct ModelSwitch {
     pub pricing: String,
 }
 
-/// A member of an agent team is about to go idle.
+/// A member of an agent team is about to go idle. Claude Code forms teams only in a terminal.
 #[apply(event)]
 pub struct TeammateIdle {
     /// The member.
@@ -532,7 +533,7 @@ pub struct CwdChanged {
     pub new_cwd: PathBuf,
 }
 
-/// A watched file changed.
+/// A file changed that the hook's matcher names, as in `.env|config/app.toml`.
 #[apply(event)]
 pub struct FileChanged {
     /// The file.

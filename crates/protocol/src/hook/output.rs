@@ -2,7 +2,6 @@
 
 use std::fmt;
 use std::marker::PhantomData;
-use std::time::Duration;
 
 use serde_json::{Value, json};
 
@@ -17,37 +16,6 @@ pub struct HookOutput<E> {
 }
 
 impl<E: HookEvent> HookOutput<E> {
-    /// Lets the engine go on at once, while work that the hook spawned continues for up to
-    /// `timeout`. Such a hook has no say in the event.
-    #[doc(alias = "AsyncHookJSONOutput")]
-    pub fn detached(timeout: Duration) -> Self {
-        Self::default().with("async", true).with("asyncTimeout", json!(timeout.as_millis()))
-    }
-
-    /// Also ends the turn, which then counts as interrupted. A tool that was about to run does not.
-    #[doc(alias = "continue")]
-    pub fn stop_turn(self, reason: impl Into<String>) -> Self {
-        let reason = reason.into();
-        // Claude Code would run the tool first.
-        let output = if E::NAME == PreToolUse::NAME { self.decide("deny", &reason) } else { self };
-        output.with("continue", false).with("stopReason", reason)
-    }
-
-    /// Also shows the user a line, which the model does not see.
-    pub fn system_message(self, text: impl Into<String>) -> Self {
-        self.with("systemMessage", text.into())
-    }
-
-    /// Keeps the hook's output out of the transcript.
-    pub fn suppress_output(self) -> Self {
-        self.with("suppressOutput", true)
-    }
-
-    /// Has an engine that owns a terminal write this title or notification sequence to it.
-    pub fn terminal_sequence(self, sequence: impl Into<String>) -> Self {
-        self.with("terminalSequence", sequence.into())
-    }
-
     /// The answer as it goes to the engine.
     pub fn into_json(self) -> Value {
         self.json
@@ -63,6 +31,12 @@ impl<E: HookEvent> HookOutput<E> {
         specific["hookEventName"] = E::NAME.into();
         specific[key] = value.into();
         self
+    }
+
+    pub(super) fn stop(self, reason: String) -> Self {
+        // Claude Code would run the tool first.
+        let output = if E::NAME == PreToolUse::NAME { self.decide("deny", &reason) } else { self };
+        output.with("continue", false).with("stopReason", reason)
     }
 
     pub(super) fn block(self, reason: String) -> Self {
