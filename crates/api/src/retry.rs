@@ -121,7 +121,7 @@ mod tests {
         };
         assert_eq!(wait("retry-after", "7"), Some(Duration::from_secs(7)));
         assert_eq!(wait("retry-after-ms", "250"), Some(Duration::from_millis(250)));
-        assert!(wait("retry-after", "Fri, 01 Jan 2300 00:00:00 GMT") > Some(MAX_RETRY_AFTER));
+        assert!(wait("retry-after", "Mon, 01 Jan 2300 00:00:00 GMT") > Some(MAX_RETRY_AFTER));
         for useless in ["-1", "NaN", "soon", "Thu, 01 Jan 2015 00:00:00 GMT"] {
             assert_eq!(wait("retry-after", useless), None, "{useless}");
         }

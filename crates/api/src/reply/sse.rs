@@ -123,7 +123,7 @@ mod tests {
 
         #[test]
         fn noise_decodes_alike_however_it_is_split(
-            noise in vec(select(&[&b"data:"[..], b" ", b"\r", b"\n", b"x", b"\xF0\x9F", BOM]), 0..60),
+            noise in vec(select(vec![&b"data:"[..], b" ", b"\r", b"\n", b"x", b"\xF0\x9F", BOM]), 0..60),
             cuts in vec(any::<Index>(), 0..60),
         ) {
             prop_assert_eq!(decode(&noise.concat(), &cuts), decode(&noise.concat(), &[]));

@@ -1,0 +1,146 @@
+use futures_util::FutureExt;
+use longrein_api::Event;
+use longrein_protocol::{StopReason, StreamEvent};
+use longrein_testkit::{Reply, ScriptedApi};
+use serde_json::{Value, json};
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
+
+use crate::support::*;
+
+fn block(start: Value, deltas: impl IntoIterator<Item = Value>) -> Vec<Value> {
+    let mut events =
+        vec![json!({ "type": "content_block_start", "index": 0, "content_block": start })];
+    let event = |delta| json!({ "type": "content_block_delta", "index": 0, "delta": delta });
+    events.extend(deltas.into_iter().map(event));
+    events.push(json!({ "type": "content_block_stop", "index": 0 }));
+    events
+}
+
+fn call(pieces: &[&str]) -> Vec<Value> {
+    let deltas =
+        pieces.iter().map(|json| json!({ "type": "input_json_delta", "partial_json": json }));
+    block(json!({ "type": "tool_use", "id": "t", "name": "Write", "input": {} }), deltas)
+}
+
+async fn reply_to(response: String) -> longrein_api::Reply {
+    let mut config = config(&Raw::start([response]).await.url);
+    config.api_max_retries = Some(0);
+    ask(&config).await.unwrap()
+}
+
+#[tokio::test]
+async fn events_then_blocks_then_the_reply() {
+    let script = Reply::thinking("Hm")
+        .and(Reply::deltas(3, "é"))
+        .and(Reply::tool("Read", json!({ "a": 1 })));
+    let api = ScriptedApi::start([script.ping()]).await.unwrap();
+    let (events, reply) = events(&config(&api.url())).await;
+    let reply = reply.unwrap();
+
+    let mut blocks = Vec::new();
+    for pair in events.windows(2) {
+        if let [Event::Block(block), next] = pair {
+            assert!(matches!(next, Event::Stream(StreamEvent::ContentBlockStop(_))));
+            assert_eq!((&block.message.id, &block.message.stop_reason), (&reply.message.id, &None));
+            blocks.extend(block.message.content.clone());
+        }
+    }
+    assert!(matches!(events[1], Event::Stream(StreamEvent::Ping(_))));
+    assert_eq!(blocks, reply.message.content);
+    assert_eq!(text(&reply), "ééé");
+    assert_eq!(json!(blocks[2])["input"], json!({ "a": 1 }));
+    assert_eq!(reply.message.stop_reason, Some(StopReason::ToolUse));
+    assert_eq!(reply.cost_usd(), Some(0.0008));
+    assert!(reply.request_id.unwrap().starts_with("req"));
+}
+
+#[tokio::test]
+async fn any_stop_reason_and_the_final_usage_come_through() {
+    for reason in ["end_turn", "max_tokens", "pause_turn", "refusal", "from_the_future"] {
+        let message = reply_to(streamed(&[json!({ "type": "new_event" })], reason)).await.message;
+        assert_eq!(message.stop_reason, Some(reason.into()));
+        let usage = json!({ "input_tokens": 9, "output_tokens": 5, "cache_read_input_tokens": 3 });
+        assert_eq!(json!(message.usage), usage);
+    }
+}
+
+#[tokio::test]
+async fn broken_tool_input_is_reported() {
+    for (json, stop_reason, cut_short) in [
+        (r#"{"a": "unfinis"#, "max_tokens", Some(true)),
+        ("", "max_tokens", Some(true)),
+        (r#"{"a": oops}"#, "tool_use", Some(false)),
+        ("[1]", "tool_use", Some(false)),
+        ("", "tool_use", None),
+    ] {
+        let closed = call(&[json]);
+        for events in [&closed[..], &closed[..closed.len() - 1]] {
+            let reply = reply_to(streamed(events, stop_reason)).await;
+            let broken = reply.broken_calls.first().map(|call| (&*call.json, call.cut_short));
+            assert_eq!(broken, cut_short.map(|cut| (json, cut)));
+            assert_eq!(json!(reply.message.content[0])["input"], json!({}));
+        }
+    }
+}
+
+#[tokio::test]
+async fn lone_surrogates_are_repaired() {
+    let input = call(&[r#"{"a":"\ud83d"#, r#"\ude00 \ud83d"#, r#" HALF"}"#]);
+    let reply = reply_to(streamed(&input, "tool_use").replace("HALF", r"\udc00")).await;
+    assert_eq!(json!(reply.message.content[0])["input"]["a"], "😀 \u{FFFD} \u{FFFD}");
+}
+
+#[tokio::test]
+async fn citations_join_their_text() {
+    let citation =
+        json!({ "type": "web_search_result_location", "cited_text": "x", "encrypted_index": "e" });
+    let deltas = [
+        json!({ "type": "citations_delta", "citation": citation }),
+        json!({ "type": "text_delta", "text": "So" }),
+    ];
+    let reply =
+        reply_to(streamed(&block(json!({ "type": "text", "text": "" }), deltas), "end_turn")).await;
+    assert_eq!(
+        json!(reply.message.content),
+        json!([{ "type": "text", "text": "So", "citations": [citation] }])
+    );
+}
+
+#[tokio::test]
+async fn cancelled_reads_lose_nothing() {
+    let api = ScriptedApi::start([Reply::deltas(20_000, "a")]).await.unwrap();
+    let config = config(&api.url());
+    let mut stream = client(&config).stream(request(&config, &mut prompt("Hello")));
+    let mut deltas = 0;
+    loop {
+        match stream.next().now_or_never() {
+            None => tokio::task::yield_now().await,
+            Some(None) => break,
+            Some(Some(event)) => {
+                let event = event.unwrap();
+                deltas +=
+                    usize::from(matches!(event, Event::Stream(StreamEvent::ContentBlockDelta(_))));
+            }
+        }
+    }
+    assert_eq!((deltas, api.requests().len()), (20_000, 1));
+}
+
+#[tokio::test]
+async fn dropping_the_stream_closes_its_connection() {
+    let (listener, port) = listen().await;
+    let config = config(&format!("http://127.0.0.1:{port}"));
+    let server = tokio::spawn(async move {
+        let (mut stream, _) = listener.accept().await.unwrap();
+        read_request(&mut stream).await;
+        stream
+            .write_all(response(200, "", "data: {\"type\":\"ping\"}\n\n").as_bytes())
+            .await
+            .unwrap();
+        stream.read(&mut [0]).await.unwrap_or(0)
+    });
+    let mut stream = client(&config).stream(request(&config, &mut prompt("Hello")));
+    stream.next().await.unwrap().unwrap();
+    drop(stream);
+    assert_eq!(server.await.unwrap(), 0);
+}
