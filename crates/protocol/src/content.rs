@@ -304,6 +304,7 @@ pub struct ToolUseBlock {
 
 impl ToolUseBlock {
     /// The arguments, in the type of the tool.
+    #[inline]
     pub fn typed_input(&self) -> ToolInput {
         ToolInput::parse(&self.name, &self.input)
     }

@@ -4,7 +4,7 @@ use serde::Deserialize;
 
 use crate::{
     BlockDelta, Delta, EngineFrame, InputJsonDelta, Message, MessageId, PartialMessage, SessionId,
-    StreamEvent, TextDelta, ThinkingDelta, ToolUseId, parse_json,
+    StreamEvent, TextDelta, ThinkingDelta, ThinkingDisplay, ToolUseId, parse_json,
 };
 
 impl EngineFrame {
@@ -37,6 +37,7 @@ fn decode_delta(line: &str) -> Option<PartialMessage> {
         parent_tool_use_id: Option<ToolUseId>,
         uuid: MessageId,
         api_message_id: Option<String>,
+        thinking_display: Option<ThinkingDisplay>,
     }
 
     #[derive(Deserialize)]
@@ -53,6 +54,7 @@ fn decode_delta(line: &str) -> Option<PartialMessage> {
         r#type: &'a str,
         text: Option<String>,
         thinking: Option<String>,
+        estimated_tokens: Option<u64>,
         partial_json: Option<String>,
     }
 
@@ -63,24 +65,69 @@ fn decode_delta(line: &str) -> Option<PartialMessage> {
         parent_tool_use_id,
         uuid,
         api_message_id,
+        thinking_display,
     } = serde_json::from_str(line).ok()?
     else {
         return None;
     };
     let Event { r#type: "content_block_delta", index, delta } = event else { return None };
-    let delta = match (delta.r#type, delta.text, delta.thinking, delta.partial_json) {
-        ("text_delta", Some(text), None, None) => {
+    let Piece { r#type, text, thinking, estimated_tokens, partial_json } = delta;
+    let delta = match (r#type, text, thinking, estimated_tokens, partial_json) {
+        ("text_delta", Some(text), None, None, None) => {
             Delta::Text(TextDelta { text, ..Default::default() })
         }
-        ("thinking_delta", None, Some(thinking), None) => {
-            Delta::Thinking(ThinkingDelta { thinking, ..Default::default() })
+        ("thinking_delta", None, Some(thinking), estimated_tokens, None) => {
+            Delta::Thinking(ThinkingDelta { thinking, estimated_tokens, ..Default::default() })
         }
-        ("input_json_delta", None, None, Some(partial_json)) => {
+        ("input_json_delta", None, None, None, Some(partial_json)) => {
             Delta::InputJson(InputJsonDelta { partial_json, ..Default::default() })
         }
         _ => return None,
     };
     let event = StreamEvent::ContentBlockDelta(BlockDelta { index, delta, ..Default::default() });
     let rest = PartialMessage::default();
-    Some(PartialMessage { event, parent_tool_use_id, api_message_id, uuid, session_id, ..rest })
+    Some(PartialMessage {
+        event,
+        parent_tool_use_id,
+        api_message_id,
+        thinking_display,
+        uuid,
+        session_id,
+        ..rest
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use std::fs::File;
+
+    use longrein_testkit::{Reply, ScriptedApi, Sealed, pinned_cli};
+    use serde_json::json;
+
+    use super::*;
+
+    /// One new field in the CLI's deltas would send them all the slow way, with no other sign.
+    #[tokio::test]
+    async fn the_real_clis_deltas_are_read_in_one_pass() {
+        let call = Reply::tool("Glob", json!({ "pattern": "*.rs" }));
+        let reply = Reply::thinking("Hm.").and(Reply::deltas(3, "\"é\"\n")).and(call);
+        let api = ScriptedApi::start([reply]).await.unwrap();
+        let sealed = Sealed::new(&api).unwrap();
+        let prompt = r#"{"type":"user","uuid":"7d1c2a52-58d4-4f0b-9c3e-2b6f1e0a9d47","message":{"role":"user","content":"go"}}"#;
+        let output = tokio::process::Command::from(sealed.command(pinned_cli().unwrap()))
+            .args(["--input-format=stream-json", "--output-format=stream-json"])
+            .args(["--verbose", "--include-partial-messages"])
+            .stdin(File::open(sealed.write("input", format!("{prompt}\n")).unwrap()).unwrap())
+            .output();
+        let output = String::from_utf8(output.await.unwrap().stdout).unwrap();
+
+        for kind in ["text_delta", "thinking_delta", "input_json_delta"] {
+            let lines: Vec<_> = output.lines().filter(|line| line.contains(kind)).collect();
+            assert!(!lines.is_empty(), "no {kind} in {output}");
+            for line in lines {
+                let quick = decode_delta(line).map(Message::StreamEvent);
+                assert_eq!(quick, parse_json(line).ok(), "{line}");
+            }
+        }
+    }
 }

@@ -31,6 +31,8 @@ macro_rules! message {
             $(#[$meta])*
             pub struct $name {
                 $($fields)*
+                /// When the engine wrote it, in ISO 8601. System messages and results have this.
+                pub written_at: Option<String>,
                 /// This message.
                 pub uuid: $crate::MessageId,
                 /// Its session.

@@ -25,6 +25,8 @@ pub enum ThinkingDisplay {
     Omitted = "omitted",
     /// A summary.
     Summarized = "summarized",
+    /// Short notes on its progress.
+    Updates = "updates",
     /// A title for each stretch. Only hosted sessions have this.
     Highlights = "highlights",
 }

@@ -1,7 +1,6 @@
 //! The sandbox that commands run in.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
 
 use crate::macros::{apply, record};
 use crate::setters;
@@ -28,8 +27,6 @@ pub struct SandboxSettings {
     pub ignore_violations: Option<BTreeMap<String, Vec<String>>>,
     /// Whether it may be weaker, to run inside a container.
     pub enable_weaker_nested_sandbox: Option<bool>,
-    /// The bubblewrap executable.
-    pub bwrap_path: Option<PathBuf>,
 }
 
 impl SandboxSettings {
@@ -55,8 +52,6 @@ impl SandboxSettings {
         ignore_violations(value BTreeMap<String, Vec<String>>);
         /// Accepts a weaker sandbox, to run inside an unprivileged container.
         enable_weaker_nested_sandbox(value bool);
-        /// Uses this bubblewrap executable.
-        bwrap_path(into PathBuf);
     }
 }
 

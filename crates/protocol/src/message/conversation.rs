@@ -5,7 +5,7 @@ use serde_json::Value;
 use crate::macros::{apply, keyword, message, record};
 use crate::{
     ApiMessage, Content, ContentBlock, ContextReport, MessageId, Role, SessionId, StreamEvent,
-    TaskId, ToolResultBlock, ToolUseBlock, ToolUseId, UsageReport,
+    TaskId, ThinkingDisplay, ToolResultBlock, ToolUseBlock, ToolUseId, UsageReport,
 };
 
 /// One block of the model's reply. The blocks of a reply share [`ApiMessage::id`].
@@ -41,6 +41,10 @@ pub struct AssistantMessage {
     pub task_description: Option<String>,
     /// When it was finished, in ISO 8601, by the engine's clock.
     pub timestamp: Option<String>,
+    /// The HTTP status behind `error`.
+    pub api_error_status: Option<u16>,
+    /// How long the model thought, on a thinking block.
+    pub thinking_duration_ms: Option<u64>,
     /// The figures behind the answer to `/context`.
     pub context_usage: Option<Box<ContextReport>>,
     /// The figures behind the answer to `/usage`.
@@ -109,6 +113,8 @@ pub struct UserMessage {
     pub session_id: Option<SessionId>,
     /// A tool's whole output. [`ToolOutput::parse`](crate::tool::ToolOutput::parse) types it.
     pub tool_use_result: Option<Value>,
+    /// More about the tool results, such as why a call did not run.
+    pub tool_result_meta: Option<Vec<ToolResultMeta>>,
     /// Set when the engine wrote it.
     #[serde(rename = "isSynthetic")]
     pub is_synthetic: Option<bool>,
@@ -239,6 +245,10 @@ pub struct PartialMessage {
     pub parent_tool_use_id: Option<ToolUseId>,
     /// The [`ApiMessage::id`] of the reply.
     pub api_message_id: Option<String>,
+    /// How much of the thinking is returned, on events that hold or announce it.
+    pub thinking_display: Option<ThinkingDisplay>,
+    /// Blocks that were streamed but are no part of the reply, since their stream broke.
+    pub abandoned_blocks: Option<Box<AbandonedBlocks>>,
     /// The time to the first token, on a reply's first event.
     pub ttft_ms: Option<u64>,
     /// The prompt that this answers, on a turn's first event.
@@ -247,4 +257,22 @@ pub struct PartialMessage {
     pub user_message_uuids: Option<Vec<MessageId>>,
     /// Why the engine took up this turn again by itself.
     pub resume_reason: Option<String>,
+}
+
+/// Streamed blocks to take off the screen: those of one reply, from an index on.
+#[apply(record)]
+pub struct AbandonedBlocks {
+    /// The [`ApiMessage::id`] of the reply.
+    pub api_message_id: String,
+    /// The first of the blocks.
+    pub from_block_index: u32,
+}
+
+/// More about one tool result.
+#[apply(record)]
+pub struct ToolResultMeta {
+    /// The call.
+    pub id: ToolUseId,
+    /// Why it did not run, such as `user-rejected`.
+    pub non_execution_kind: Option<String>,
 }
