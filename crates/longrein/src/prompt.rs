@@ -33,6 +33,8 @@ impl Prompt {
     #[must_use]
     pub fn and(mut self, block: ContentBlock) -> Self {
         let mut blocks = match std::mem::take(&mut self.message.message.content) {
+            // The API refuses a blank block.
+            Content::Text(text) if text.trim().is_empty() => Vec::new(),
             Content::Text(text) => vec![ContentBlock::text(text)],
             Content::Blocks(blocks) => blocks,
         };

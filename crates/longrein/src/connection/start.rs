@@ -82,7 +82,10 @@ async fn start(
     tokio::spawn(actor.run(queue));
     tokio::select! {
         started = started => match started {
-            Ok(()) => Ok(session),
+            Ok(()) => match options.check_agents(&session.controls.shared.info()) {
+                Ok(()) => Ok(session),
+                Err(error) => session.controls.close().await.and(Err(error)),
+            },
             // The session is free again by the time that the caller hears why it failed.
             Err(_) => Err(session.controls.closed().await.err().unwrap_or(Error::Closed)),
         },

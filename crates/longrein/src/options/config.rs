@@ -90,7 +90,7 @@ impl Options {
         /// Limits how long the API may take to begin a reply.
         #[doc(alias = "API_TIMEOUT_MS")]
         api_timeout(value Duration);
-        /// Sets how often a failed request is tried again.
+        /// Sets how often a failed request is tried again. Claude Code takes up to 15.
         #[doc(alias = "CLAUDE_CODE_MAX_RETRIES")]
         api_max_retries(value u32);
         /// Tries a request again when its reply has been silent this long. Claude Code takes 10
@@ -102,7 +102,7 @@ impl Options {
 
 /// # Tools and permissions
 impl Options {
-    /// Offers only these built-in tools. An empty list offers none.
+    /// Offers only these built-in tools, where the engine has them. An empty list offers none.
     #[must_use]
     pub fn tools(mut self, names: impl IntoIterator<Item: Into<String>>) -> Self {
         self.config.tools = Some(only(names));

@@ -4,18 +4,25 @@
 //! announce it.
 
 use std::ffi::{OsStr, OsString};
+use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use longrein_protocol::{Approver, Environment, PromptBase, Selection, SessionConfig, Thinking};
+use longrein_protocol::{
+    Approver, Environment, PromptBase, Secret, Selection, SessionConfig, Thinking,
+};
 
 use crate::{Error, Result};
+
+/// The one beta that `--betas` takes. It drops any other, so those go in a variable.
+const LONG_CONTEXT_BETA: &str = "context-1m-2025-08-07";
 
 /// How to start Claude Code for a session.
 #[derive(Debug, Clone)]
 pub struct Launch {
     pub(super) program: PathBuf,
-    args: Vec<OsString>,
+    /// An `extra_arg` can hold anything.
+    args: Secret<Vec<OsString>>,
     cwd: Option<PathBuf>,
     pub(super) env: Environment,
 }
@@ -24,11 +31,12 @@ impl Launch {
     /// The command line and environment for `config`, for a [`Transport`](crate::Transport) that
     /// starts Claude Code itself.
     pub fn new(config: &SessionConfig) -> Result<Self> {
+        check_ranges(config)?;
         Ok(Self {
             program: "claude".into(),
-            args: args(config),
+            args: Secret(args(config)),
             cwd: config.cwd.clone(),
-            env: env(config)?,
+            env: env(config),
         })
     }
 
@@ -39,7 +47,7 @@ impl Launch {
 
     /// The arguments. Each is one word: quote them if they pass through a shell, as with `ssh`.
     pub fn args(&self) -> &[OsString] {
-        &self.args
+        &self.args.0
     }
 
     /// The working directory, if the options set one.
@@ -112,7 +120,7 @@ fn args(config: &SessionConfig) -> Vec<OsString> {
     }
     args.text("thinking-display", config.thinking_display.as_ref());
     args.text("effort", config.effort.as_ref());
-    args.each("betas", &config.betas);
+    args.each("betas", config.betas.iter().filter(|beta| *beta == LONG_CONTEXT_BETA));
     args.text("max-turns", config.max_turns);
     args.text("max-budget-usd", config.max_budget_usd);
     args.text("task-budget", config.task_budget);
@@ -172,7 +180,7 @@ fn args(config: &SessionConfig) -> Vec<OsString> {
     args.0
 }
 
-fn env(config: &SessionConfig) -> Result<Environment> {
+fn env(config: &SessionConfig) -> Environment {
     let mut env = config.env.clone();
     // A host that itself runs under Claude Code must not pass for that session.
     env.changes.entry("CLAUDECODE".into()).or_insert(None);
@@ -184,14 +192,9 @@ fn env(config: &SessionConfig) -> Result<Environment> {
 
     let millis = |duration: Duration| duration.as_millis().to_string();
     let idle = config.stream_idle_timeout;
-    if idle.is_some_and(|idle| {
-        !(Duration::from_secs(10)..=Duration::from_secs(30 * 60)).contains(&idle)
-    }) {
-        let reason = "by Claude Code below 10 seconds or above 30 minutes";
-        return Err(Error::Unsupported { option: "stream_idle_timeout", reason });
-    }
     let variables = [
         ("CLAUDE_AGENT_SDK_CLIENT_APP", config.client_app.clone()),
+        ("ANTHROPIC_BETAS", other_betas(config)),
         ("API_TIMEOUT_MS", config.api_timeout.map(millis)),
         ("CLAUDE_CODE_MAX_RETRIES", config.api_max_retries.map(|retries| retries.to_string())),
         ("CLAUDE_STREAM_IDLE_TIMEOUT_MS", idle.map(millis)),
@@ -211,5 +214,30 @@ fn env(config: &SessionConfig) -> Result<Environment> {
             env.set(name, value);
         }
     }
-    Ok(env)
+    env
+}
+
+/// The options' betas, after any that the environment already has.
+fn other_betas(config: &SessionConfig) -> Option<String> {
+    let mut betas = config.betas.iter().filter(|beta| *beta != LONG_CONTEXT_BETA).peekable();
+    betas.peek()?;
+    let inherited = config.env.get("ANTHROPIC_BETAS").and_then(|list| list.into_string().ok());
+    Some(inherited.into_iter().chain(betas.cloned()).collect::<Vec<_>>().join(","))
+}
+
+/// Claude Code would take a value outside these ranges for another, without a word.
+fn check_ranges(config: &SessionConfig) -> Result<()> {
+    let outside = |limit: Option<Duration>, millis: RangeInclusive<u128>| {
+        limit.is_some_and(|limit| !millis.contains(&limit.as_millis()))
+    };
+    let (option, reason) = if outside(config.stream_idle_timeout, 10_000..=30 * 60_000) {
+        ("stream_idle_timeout", "by Claude Code below 10 seconds or above 30 minutes")
+    } else if outside(config.api_timeout, 1..=i32::MAX as u128) {
+        ("api_timeout", "by Claude Code below a millisecond or above 24 days")
+    } else if config.api_max_retries > Some(15) {
+        ("api_max_retries", "by Claude Code above 15")
+    } else {
+        return Ok(());
+    };
+    Err(Error::Unsupported { option, reason })
 }

@@ -1,9 +1,13 @@
 //! From options as they were written to options that a session can start with.
 
+mod files;
+mod names;
+mod settings;
+
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use longrein_protocol::{Approver, PermissionMode, PromptBase, Selection, SessionConfig, Thinking};
+use longrein_protocol::{Approver, Effort, EngineInfo, PermissionMode, PromptBase, Thinking};
 
 use crate::{Error, Options, Result};
 
@@ -14,7 +18,10 @@ impl Options {
         if let Some(contradiction) = self.contradiction(has_callback) {
             return Err(Error::invalid(contradiction));
         }
-        check_names(&self.config)?;
+        names::check(&self.config)?;
+        settings::check(&self.config)?;
+        self.config.output_schema.iter().try_for_each(crate::schema::check_output)?;
+        self.callbacks.hooks.iter().try_for_each(|hook| hook.prepare(&mut self.config))?;
         for (name, server) in &self.servers {
             server.check(name)?;
             self.config.mcp_servers.insert(name.clone(), server.config(name));
@@ -25,7 +32,9 @@ impl Options {
             self.config.permission_mode.get_or_insert(PermissionMode::Default);
         }
         if self.is_local() {
-            self.config.cwd = Some(check_directory(self.config.cwd.as_deref())?);
+            let cwd = check_directory(self.config.cwd.as_deref())?;
+            files::locate(&mut self.config, &cwd)?;
+            self.config.cwd = Some(cwd);
         }
         // A spare's project is only known when it is claimed.
         if !self.config.await_claim {
@@ -50,6 +59,26 @@ impl Options {
         match (project, &self.config.setting_sources) {
             (Some(project), None) => {
                 Ok(longrein_settings::check_project(project, self.config_dir().as_deref())?)
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Refuses an engine that started without an agent which the options name or define.
+    pub(crate) fn check_agents(&self, engine: &EngineInfo) -> Result<()> {
+        let known: Vec<_> = engine.agents.iter().map(|agent| agent.name.as_str()).collect();
+        if let Some(name) = self.config.agents.keys().find(|name| !known.contains(&name.as_str())) {
+            return Err(Error::invalid(format!(
+                "the engine refused the `subagent` {name:?}: it needs a description, a prompt and valid values"
+            )));
+        }
+        // A plugin's agent is listed as `plugin:agent`, and answers to its short name too.
+        let is_known =
+            |name| known.iter().any(|&full| full == name || full.rsplit(':').next() == Some(name));
+        match self.config.agent.as_deref() {
+            // A spare has not seen its project's agents yet.
+            Some(name) if !self.config.await_claim && !is_known(name) => {
+                Err(Error::invalid(format!("there is no `agent` {name:?}, only {known:?}")))
             }
             _ => Ok(()),
         }
@@ -115,6 +144,10 @@ impl Options {
                 prompt.exclude_dynamic_sections && prompt.base != PromptBase::Preset,
                 "`exclude_dynamic_sections` needs `SystemPrompt::preset`",
             ),
+            (
+                matches!(config.effort, Some(Effort::Unknown(_))),
+                "`effort` must be low, medium, high, xhigh or max",
+            ),
             (config.max_turns == Some(0), "`max_turns` must be at least 1"),
             (config.task_budget == Some(0), "`task_budget` must be at least 1"),
             (
@@ -165,65 +198,4 @@ pub(crate) fn check_directory(directory: Option<&Path>) -> Result<PathBuf> {
     // The trailing slash makes it an error for anything but a directory.
     dunce::canonicalize(path.join(""))
         .map_err(|source| Error::Cwd { path: path.to_owned(), source: Arc::new(source) })
-}
-
-/// The engine splits lists of rules at commas and spaces, so one name must not read as several.
-fn check_names(config: &SessionConfig) -> Result<()> {
-    fn named(selection: &Option<Selection>) -> &[String] {
-        match selection {
-            Some(Selection::Only(names)) => names,
-            _ => &[],
-        }
-    }
-    let refuse = |option: &str, name: &str, rule: &str| {
-        Err(Error::invalid(format!("{name:?} in `{option}` {rule}")))
-    };
-    let separates = |c: char| c == ',' || c.is_whitespace();
-    let is_word =
-        |name: &str| !name.is_empty() && !name.contains(|c| separates(c) || "()".contains(c));
-
-    if let Some(name) = named(&config.tools).iter().find(|name| !is_word(name)) {
-        return refuse("tools", name, "is not the name of one tool");
-    }
-    if let Some(name) = config.betas.iter().find(|name| !is_word(name)) {
-        return refuse("betas", name, "is not the name of one feature");
-    }
-    let is_skill = |name: &str| {
-        !name.is_empty() && !name.contains(|c: char| c.is_control() || ",()*\\".contains(c))
-    };
-    if let Some(name) = named(&config.skills).iter().find(|name| !is_skill(name)) {
-        return refuse("skills", name, "is not the name of one skill");
-    }
-    for (option, rules) in
-        [("allowed_tools", &config.allowed_tools), ("disallowed_tools", &config.disallowed_tools)]
-    {
-        for rule in rules {
-            let (tool, pattern) =
-                rule.strip_suffix(')').and_then(|rule| rule.split_once('(')).unwrap_or((rule, ""));
-            if !is_word(tool) {
-                return refuse(
-                    option,
-                    rule,
-                    "is not one rule, such as `Read` or `Bash(npm test *)`",
-                );
-            }
-            if pattern.split_once(')').is_some_and(|(_, rest)| rest.contains(separates)) {
-                return refuse(
-                    option,
-                    rule,
-                    "would be split after its first `)`; put it under `permissions` in `settings`",
-                );
-            }
-        }
-    }
-    match config
-        .extra_args
-        .iter()
-        .find(|(flag, _)| !is_word(flag) || flag.starts_with('-') || flag.contains('='))
-    {
-        Some((flag, _)) => {
-            refuse("extra_arg", flag, "is not the name of a flag without its dashes")
-        }
-        None => Ok(()),
-    }
 }

@@ -1,0 +1,53 @@
+//! What each option does to a run, and which options are refused before one starts.
+
+#![cfg(unix)]
+#![allow(clippy::unwrap_used, clippy::panic, reason = "this is test code")]
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod extensions;
+mod mcp;
+mod model;
+mod process;
+mod prompts;
+mod refusals;
+mod rendering;
+mod sandbox;
+mod secrets;
+mod sessions;
+mod settings;
+mod tools;
+
+use std::io::Write;
+
+use longrein::{Client, Error, Options};
+use longrein_testkit::Request;
+
+use crate::support::soon;
+
+/// Why a session with these options does not start.
+async fn refusal(options: Options) -> Error {
+    soon(Client::connect(options)).await.map(drop).expect_err("the session started")
+}
+
+#[track_caller]
+fn assert_mentions(text: &(impl ToString + ?Sized), part: &str) {
+    let text = text.to_string();
+    assert!(text.contains(part), "{part:?} is not in {text:.2000}");
+}
+
+/// The tools that the model may call.
+fn offered(request: &Request) -> Vec<&str> {
+    request.tool_names().into_iter().filter(|name| *name != "DeferredToolPlaceholder").collect()
+}
+
+/// Says what a test leaves out, on the real standard error, which the harness does not capture.
+fn skip(what: &str) {
+    writeln!(std::io::stderr(), "skipped: {what}").unwrap();
+}
+
+/// More than a command line can hold in one argument.
+fn large_text() -> String {
+    "0123456789".repeat(30_000)
+}

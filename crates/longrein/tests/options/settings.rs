@@ -1,0 +1,106 @@
+//! Layers of settings, and trust in a project's.
+
+use longrein::{Error, Message, SettingSource, SystemMessage};
+use serde_json::{Value, json};
+
+use crate::support::*;
+use crate::{assert_mentions, large_text, refusal};
+
+const PROJECT_FILE: &str = ".claude/settings.json";
+
+fn hook(command: &str) -> Value {
+    json!({ "hooks": { "UserPromptSubmit": [{ "hooks": [{ "type": "command", "command": command }] }] } })
+}
+
+#[tokio::test]
+async fn only_the_listed_sources_load() {
+    let scene = Scene::new([bash("printenv")]).await;
+    let user_file = scene.config_dir().join("settings.json");
+    let files = [user_file, scene.path(PROJECT_FILE), scene.path(".claude/settings.local.json")];
+    let names = ["FROM_USER", "FROM_PROJECT", "FROM_LOCAL"];
+    for (file, name) in files.iter().zip(names) {
+        scene.write(file, json!({ "env": { name: "1" } }).to_string()).unwrap();
+    }
+    for (sources, loaded) in [
+        (vec![], [false; 3]),
+        (vec![SettingSource::User, SettingSource::Local], [true, false, true]),
+        (vec![SettingSource::Project], [false, true, false]),
+    ] {
+        scene.finish(scene.options().setting_sources(sources).allowed_tools(["Bash"])).await;
+        assert_eq!(names.map(|name| scene.tool_results()[0].text.contains(name)), loaded);
+    }
+}
+
+#[tokio::test]
+async fn large_settings_outrank_the_files_and_a_host_policy_outranks_them() {
+    let scene = Scene::new([bash("echo $WORD"), bash("touch denied")]).await;
+    let users = json!({ "env": { "WORD": "user" } });
+    scene.write(scene.config_dir().join("settings.json"), users.to_string()).unwrap();
+    let settings = json!({
+        "env": { "WORD": "option" },
+        "permissions": { "allow": ["Bash"] },
+        "companyAnnouncements": [large_text()],
+    });
+    let policy = json!({ "permissions": { "deny": ["Bash(touch *)"] } });
+
+    scene.finish(scene.options().settings(settings).managed_settings(policy)).await;
+
+    assert_eq!(scene.tool_results()[0].text, "option");
+    assert!(scene.tool_results()[1].is_error && !scene.path("denied").exists());
+}
+
+#[tokio::test]
+async fn a_settings_file_loads_as_windows_saves_it_and_its_hooks_can_be_watched() {
+    let scene = Scene::new([]).await;
+    scene.write("own.json", format!("\u{FEFF}{}\r\n", hook("echo noted"))).unwrap();
+    for include in [false, true] {
+        let options = scene.options().settings_file("own.json").include_hook_events(include);
+        let messages = scene.messages(options).await;
+        let is_hook = |message| matches!(message, Message::System(SystemMessage::HookResponse(_)));
+        assert_eq!(messages.into_iter().any(is_hook), include);
+        assert!(scene.last_request().mentions("noted"));
+    }
+}
+
+#[tokio::test]
+async fn a_cloned_repositorys_hook_runs_only_once_it_is_trusted() {
+    let scene = Scene::new([]).await;
+    let file = scene.write(PROJECT_FILE, hook("touch ran").to_string()).unwrap();
+
+    let error = refusal(scene.options()).await;
+    assert!(matches!(error, Error::Settings(_)), "{error}");
+    for part in [file.to_str().unwrap(), "hooks", "setting_sources"] {
+        assert_mentions(&error, part);
+    }
+    scene.finish(scene.options().setting_sources([SettingSource::User])).await;
+    assert!(!scene.path("ran").exists());
+
+    scene.finish(scene.options().setting_sources([SettingSource::Project])).await;
+    assert!(scene.path("ran").exists());
+}
+
+#[tokio::test]
+async fn an_inert_project_loads_by_default() {
+    let scene = Scene::new([]).await;
+    scene.write(PROJECT_FILE, r#"{ "permissions": { "deny": ["Bash"] } }"#).unwrap();
+    scene.write("CLAUDE.md", "Use tabs.").unwrap();
+    scene.finish(scene.options()).await;
+    assert!(scene.last_request().mentions("Use tabs."));
+    assert!(!scene.last_request().tool_names().contains(&"Bash"));
+}
+
+#[tokio::test]
+async fn the_config_root_stands_in_for_the_working_directorys_project() {
+    let scene = Scene::new([]).await;
+    let ran = scene.path("ran");
+    scene.write(PROJECT_FILE, hook(&format!("touch '{}'", ran.display())).to_string()).unwrap();
+    let trusted = scene.root().join("trusted").join(PROJECT_FILE);
+    scene.write(&trusted, r#"{ "permissions": { "deny": ["Bash"] } }"#).unwrap();
+    let options = scene.options().project_config_root("../trusted");
+
+    scene.finish(options.clone()).await;
+    assert!(!ran.exists() && !scene.last_request().tool_names().contains(&"Bash"));
+
+    scene.write(&trusted, hook("true").to_string()).unwrap();
+    assert_mentions(&refusal(options).await, "trusted/.claude/settings.json");
+}
