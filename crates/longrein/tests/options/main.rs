@@ -28,7 +28,7 @@ use crate::support::soon;
 
 /// Why a session with these options does not start.
 async fn refusal(options: Options) -> Error {
-    soon(Client::connect(options)).await.map(drop).expect_err("the session started")
+    soon(Client::connect(options)).await.map(drop).unwrap_err()
 }
 
 #[track_caller]
@@ -44,7 +44,7 @@ fn offered(request: &Request) -> Vec<&str> {
 
 /// Says what a test leaves out, on the real standard error, which the harness does not capture.
 fn skip(what: &str) {
-    writeln!(std::io::stderr(), "skipped: {what}").unwrap();
+    _ = writeln!(std::io::stderr(), "skipped: {what}");
 }
 
 /// More than a command line can hold in one argument.
