@@ -52,8 +52,8 @@ impl Replay {
         (pending.call().id == *call).then_some(decision)
     }
 
-    /// The answer of the extra hook.
-    pub(super) fn answer(&self, event: PreToolUse) -> BoxFuture<'static, Value> {
+    /// The answer of the extra hook. `approves` says whether approvals come to the host.
+    pub(super) fn answer(&self, event: PreToolUse, approves: bool) -> BoxFuture<'static, Value> {
         let (pending, decision, transcript) = match self {
             Self::Decided(decided) if self.decision_for(&event.tool_use_id).is_some() => {
                 (**decided).clone()
@@ -66,10 +66,23 @@ impl Replay {
             }
             Self::Undecided | Self::Decided(_) => return now(event.defer().into_json()),
         };
+        // Only an approval can interrupt or change permissions, and the same decision will answer it.
+        let needs_approval = match &decision {
+            Decision::Allow(allow) => allow.updated_permissions.iter().flatten().next().is_some(),
+            Decision::Deny(deny) => deny.interrupt == Some(true),
+            _ => false,
+        };
+        let can_ask = approves && event.context.permission_mode != Some(PermissionMode::DontAsk);
+        if needs_approval && !can_ask {
+            tracing::warn!(
+                "approvals do not come to the host, so the decision only allows or denies"
+            );
+        }
+        let asks = needs_approval && can_ask;
         async move {
             let allow = match decision {
                 Decision::Allow(allow) => allow,
-                Decision::Deny(deny) if deny.interrupt == Some(true) => return event.proceed().stop_turn(deny.message),
+                Decision::Deny(_) if asks => return event.ask(""),
                 Decision::Deny(deny) => return event.deny(deny.message),
                 _ => return event.defer(),
             };
@@ -77,9 +90,7 @@ impl Replay {
                 tracing::error!(%error, "cannot record that a deferred call runs, so it stays pending");
                 return event.defer();
             }
-            // Only an approval can change permissions, and the same decision will answer it.
-            let changes_permissions = allow.updated_permissions.is_some_and(|updates| !updates.is_empty());
-            let output = if changes_permissions { event.ask("") } else { event.allow() };
+            let output = if asks { event.ask("") } else { event.allow() };
             match allow.updated_input {
                 Some(input) => output.updated_input(input),
                 None => output,

@@ -131,8 +131,10 @@ impl Dispatcher {
     fn run_hook(&mut self, HookCall { callback_id, input, .. }: HookCall) -> (Subject, Work) {
         if callback_id == REPLAY {
             let event = serde_json::from_value(input.into());
-            let work =
-                event.map_or_else(|_| unreadable(), |event| reply(self.replay.answer(event)));
+            let work = event.map_or_else(
+                |_| unreadable(),
+                |event| reply(self.replay.answer(event, self.hooks.approves)),
+            );
             return (Subject::Other, work);
         }
         let is_tool_gate =

@@ -26,7 +26,7 @@ const OBSERVER: &str = "observer";
 pub(super) struct Hooks {
     hooks: Vec<Hook>,
     /// Whether approvals come to the host.
-    approves: bool,
+    pub(super) approves: bool,
     pub(super) lifecycle: Lifecycle,
 }
 

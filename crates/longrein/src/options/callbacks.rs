@@ -61,7 +61,8 @@ impl Options {
 
     /// Adds a hook for the event that `callback` takes.
     ///
-    /// Where the event guards an action, a hook that fails, panics or times out blocks it.
+    /// Where the event guards an action, a hook that fails, panics or times out blocks it. A hook
+    /// that could never be called fails the session's start.
     ///
     /// ```
     /// use longrein::hook::PreToolUse;
@@ -83,6 +84,8 @@ impl Options {
 
     /// Answers when an MCP server wants input from the user. Without it, or if it fails, the server
     /// is told that the user declined.
+    ///
+    /// Claude Code takes such requests only from external servers, not from in-process ones.
     #[must_use]
     pub fn on_elicitation<F, Fut>(mut self, callback: F) -> Self
     where
