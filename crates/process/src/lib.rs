@@ -1,7 +1,9 @@
 //! Child processes that end, with all that they started, when their owner or their host does.
 //!
 //! On Unix each child leads a process group, and a watchdog ends the groups even when the host gets
-//! SIGKILL. Elsewhere only the child itself is ended, and only by a host that is still alive.
+//! SIGKILL. On Linux it also ends the groups of the child's descendants, though not a daemon, which
+//! has left both its group and its parent. On other systems than Unix only the child itself is
+//! ended, and only by a host that is still alive.
 
 #[cfg(unix)]
 mod watchdog;
@@ -79,11 +81,11 @@ impl ProcessGroup {
     pub async fn terminate(&mut self) -> io::Result<ExitStatus> {
         #[cfg(unix)]
         if let Some(id) = self.id {
-            // Both fail only when the group is already gone.
-            _ = killpg(id, Signal::SIGTERM);
+            watchdog::end(id);
             if let Ok(status) = tokio::time::timeout(GRACE, self.wait()).await {
                 return status;
             }
+            // It fails only when the group is already gone.
             _ = killpg(id, Signal::SIGKILL);
         }
         #[cfg(not(unix))]

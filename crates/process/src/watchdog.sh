@@ -1,10 +1,26 @@
 #!/bin/sh
 # longrein watchdog: reads "watch|end|forget GROUP", and ends the watched groups at end of input.
 trap '' HUP INT QUIT TERM
+# Programs such as timeout and setsid start groups of their own. Linux can list them.
+collect() {
+  doomed="$doomed -$1"
+  for list in "/proc/$1"/task/*/children; do
+    children=
+    read -r children <"$list"
+    for child in $children; do
+      collect "$child"
+    done
+  done
+}
+# shellcheck disable=SC2086 # one argument for each group
 end() {
-  kill -s TERM -- "$@"
+  doomed=
+  for leader; do
+    collect "${leader#-}"
+  done
+  kill -s TERM -- $doomed
   command -p sleep 1
-  kill -s KILL -- "$@"
+  kill -s KILL -- $doomed
 }
 groups=' '
 while read -r verb group; do

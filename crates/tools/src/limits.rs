@@ -96,7 +96,9 @@ pub const FETCH_REDIRECTS: usize = 10;
 /// The most to download of one page.
 pub const FETCH_BODY: usize = 5 * MIB;
 /// The deepest nesting of HTML elements that is turned into Markdown.
-pub const FETCH_HTML_DEPTH: usize = 256;
+pub const FETCH_HTML_DEPTH: usize = 200;
+/// How long parsing a page may take.
+pub const FETCH_PARSE_TIME: Duration = Duration::from_secs(3);
 /// The most characters that one WebFetch returns.
 pub const FETCH_CHARACTERS: usize = 100_000;
 /// How long a fetch may take, redirects included.

@@ -55,7 +55,7 @@ impl Running {
     ) -> io::Result<Self> {
         let bash = env.find("bash").ok_or_else(|| io::Error::other("`bash` is not on PATH"))?;
         let mut command = match sandbox {
-            Some(sandbox) => sandbox.command(env, &bash)?,
+            Some(sandbox) => sandbox.command(env, cwd, &bash)?,
             None => {
                 let mut command = env.command(&bash);
                 command.stdin(Stdio::null());

@@ -115,7 +115,7 @@ impl Sandbox {
     }
 
     async fn check(&self, cwd: &Path, env: &Environment) -> io::Result<()> {
-        let mut command = self.command(env, Path::new("/bin/sh"))?;
+        let mut command = self.command(env, cwd, Path::new("/bin/sh"))?;
         let output = command.args(["-c", ":"]).current_dir(cwd).kill_on_drop(true).output();
         let output = tokio::time::timeout(limits::SANDBOX_CHECK_TIME, output).await??;
         let complaint = || io::Error::other(String::from_utf8_lossy(output.stderr.trim_ascii()));
@@ -129,15 +129,17 @@ impl Sandbox {
     }
 
     /// A command that runs `program` inside.
-    pub(super) fn command(&self, env: &Environment, program: &Path) -> io::Result<Command> {
+    pub(super) fn command(
+        &self,
+        env: &Environment,
+        cwd: &Path,
+        program: &Path,
+    ) -> io::Result<Command> {
         let policy = &*self.0;
         let mut command = env.command(&policy.bwrap);
         command.args(["--die-with-parent", "--new-session", "--cap-drop", "ALL"]);
-        command.args(["--unshare-pid", "--unshare-ipc", "--ro-bind", "/", "/", "--dev", "/dev"]);
+        command.args(["--unshare-pid", "--unshare-ipc", "--ro-bind", "/", "/"]);
         command.args(["--tmpfs", "/tmp", "--setenv", "TMPDIR", "/tmp"]);
-        if !policy.shares_proc {
-            command.args(["--proc", "/proc"]);
-        }
         if !policy.has_network {
             command.arg("--unshare-net");
         }
@@ -156,7 +158,17 @@ impl Sandbox {
             }
             .arg(path);
         }
-        command.stdin(Stdio::null());
+        // Last, so that paths could be mounted inside. A write there would otherwise seem to work.
+        for (path, _) in policy.mounts.iter().filter(|(_, mount)| *mount == Mount::Hidden) {
+            if path.is_dir() {
+                command.arg("--remount-ro").arg(path);
+            }
+        }
+        if !policy.shares_proc {
+            command.args(["--proc", "/proc"]);
+        }
+        // Without `--chdir`, a directory that is not visible inside is silently swapped for another.
+        command.args(["--dev", "/dev", "--chdir"]).arg(cwd).stdin(Stdio::null());
         if let Some(filter) = &policy.filter {
             let (reader, mut writer) = io::pipe()?;
             writer.write_all(filter)?;
