@@ -50,6 +50,7 @@ impl Hook {
         match self.event {
             Setup::NAME => unsupported("as a callback: it is over before a host can register one"),
             TeammateIdle::NAME => unsupported("here: Claude Code forms teams only in a terminal"),
+            DirectoryAdded::NAME => unsupported("here: no command or control of a host raises it"),
             CwdChanged::NAME | FileChanged::NAME if config.settings_file.is_some() => {
                 unsupported("with `settings_file`: pass the file's contents to `settings`")
             }

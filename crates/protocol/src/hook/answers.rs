@@ -46,14 +46,10 @@ each!([Stop, SubagentStop] {
 });
 
 each!([Elicitation, ElicitationResult] {
-    /// Gives the server this answer, in place of the user's.
-    pub fn answer(&self, answer: impl Into<crate::ElicitationResult>) -> HookOutput<Self> {
-        let answer = answer.into();
-        let output = self.proceed().with_specific("action", answer.action.as_str());
-        match answer.content {
-            Some(content) => output.with_specific("content", content),
-            None => output,
-        }
+    /// Tells the server that the user declined. Claude Code takes no other answer from a host's hook.
+    #[doc(alias = "block")]
+    pub fn decline(&self, reason: impl Into<String>) -> HookOutput<Self> {
+        self.proceed().block(reason.into())
     }
 });
 
