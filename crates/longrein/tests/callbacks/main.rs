@@ -1,0 +1,22 @@
+//! Everything by which a host takes part in a run, on the real CLI.
+
+#![cfg(unix)]
+#![allow(clippy::unwrap_used, clippy::panic, reason = "this is test code")]
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod answers;
+mod approvals;
+mod common;
+mod dialogs;
+mod durable;
+mod elicitation;
+mod events;
+mod gates;
+mod lifecycle;
+mod questions;
+#[cfg(feature = "rmcp")]
+mod rmcp_server;
+mod structured;
+mod tools;
