@@ -15,6 +15,7 @@ mod elicitation;
 mod events;
 mod gates;
 mod lifecycle;
+mod pending_format;
 mod questions;
 #[cfg(feature = "rmcp")]
 mod rmcp_server;
