@@ -13,6 +13,9 @@ pub trait Disk: Debug + Send + Sync {
     /// Where an absolute path leads, though it may not exist yet; `None` if that cannot be told.
     fn resolve(&self, path: &Path) -> Option<PathBuf>;
 
+    /// Whether `path` leads to a directory.
+    fn is_dir(&self, path: &Path) -> bool;
+
     /// The names in a directory, so that a shell glob is judged by the files that it stands for.
     fn list(&self, dir: &Path) -> Vec<OsString>;
 }
@@ -25,6 +28,10 @@ impl Disk for RealDisk {
     fn resolve(&self, path: &Path) -> Option<PathBuf> {
         let mut links_left = MAX_LINKS;
         follow(PathBuf::new(), path, &mut links_left)
+    }
+
+    fn is_dir(&self, path: &Path) -> bool {
+        path.is_dir()
     }
 
     fn list(&self, dir: &Path) -> Vec<OsString> {

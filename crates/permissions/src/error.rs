@@ -15,6 +15,9 @@ pub enum Error {
         /// What is wrong with it.
         reason: &'static str,
     },
+    /// A settings file has a rule that cannot be parsed. The text names both.
+    #[error("invalid permission rule in settings: {0}")]
+    Settings(String),
     /// `bypassPermissions` was asked for, but is not available.
     #[error("the permission mode `bypassPermissions` is not available: {0}")]
     BypassUnavailable(&'static str),

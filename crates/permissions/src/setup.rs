@@ -4,12 +4,18 @@ use std::path::Path;
 use std::sync::Arc;
 
 use longrein_protocol::{PermissionMode, SessionConfig};
-use longrein_settings::{Origin, ResolvedSettings, Settings};
+use longrein_settings::{Origin, ResolvedSettings, Settings, WarningKind};
 use serde_json::Value;
 
 use crate::rule::{Behavior, Rule, Source, syntax};
 use crate::state::{Locks, Places, State};
 use crate::{Disk, Error, RealDisk, save};
+
+const LISTS: [(&str, Behavior); 3] = [
+    ("permissions.deny", Behavior::Deny),
+    ("permissions.ask", Behavior::Ask),
+    ("permissions.allow", Behavior::Allow),
+];
 
 /// Settings that narrow the working directories. To ignore one would fail open.
 const UNSUPPORTED_KEYS: [&str; 2] = [
@@ -80,6 +86,7 @@ impl<'a> Setup<'a> {
     }
 
     pub(crate) fn build(self) -> Result<State, Error> {
+        self.settings.map(check_nothing_dropped).transpose()?;
         let config = self.config;
         let inline = Settings::from(config.flag_settings().unwrap_or_default());
         let flag = self.flag_settings.unwrap_or(&inline);
@@ -153,11 +160,7 @@ impl State {
         self.directories.retain(|(from, _)| *from != source);
         self.sandbox_allows.retain(|(from, _)| *from != source);
 
-        for (key, behavior) in [
-            ("permissions.deny", Behavior::Deny),
-            ("permissions.ask", Behavior::Ask),
-            ("permissions.allow", Behavior::Allow),
-        ] {
+        for (key, behavior) in LISTS {
             let counts = may_grant || behavior != Behavior::Allow;
             if let Some(list) = settings.get(key).filter(|_| counts) {
                 for text in rule_texts(list)? {
@@ -202,6 +205,24 @@ pub fn project_is_trusted(state_file: &Path, cwd: &Path) -> bool {
         state.get("projects")?.get(cwd.to_str()?)?.get("hasTrustDialogAccepted")?.as_bool()
     };
     accepted() == Some(true)
+}
+
+/// Resolving settings leaves invalid rules out with a warning, and a lost deny rule fails open.
+fn check_nothing_dropped(resolved: &ResolvedSettings) -> Result<(), Error> {
+    let lost = resolved.warnings.iter().find_map(|warning| {
+        let key = warning.key.as_deref().filter(|key| LISTS.iter().any(|(list, _)| list == key))?;
+        (warning.kind != WarningKind::OutOfScope).then_some((warning, key))
+    });
+    let Some((warning, key)) = lost else { return Ok(()) };
+    // The warning does not quote the rule, so find what the file has and no layer does.
+    let dropped = || {
+        let written = Settings::from(save::read_json(warning.file.as_ref()?).ok()?);
+        let kept = resolved.sources.iter().filter_map(|layer| layer.settings.get(key)?.as_array());
+        let is_dropped = |rule: &&Value| !kept.clone().any(|list| list.contains(rule));
+        Some(written.get(key)?.as_array()?.iter().find(is_dropped)?.to_string())
+    };
+    let rule = dropped().map(|rule| format!(": {rule}")).unwrap_or_default();
+    Err(Error::Settings(format!("{warning}{rule}")))
 }
 
 fn source(origin: &Origin) -> Source {
