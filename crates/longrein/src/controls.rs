@@ -204,7 +204,9 @@ impl Controls {
 
     /// Loads the output styles again, and returns their names.
     pub async fn reload_output_styles(&self) -> Result<Vec<String>> {
-        self.field(HostRequest::ReloadOutputStyles, "available_output_styles").await
+        let styles = self.field(HostRequest::ReloadOutputStyles, "available_output_styles").await?;
+        self.shared.update_info(|info| info.available_output_styles.clone_from(&styles));
+        Ok(styles)
     }
 }
 
@@ -256,7 +258,18 @@ impl Controls {
 
     /// Connects to a server again.
     pub async fn reconnect_mcp_server(&self, server: impl Into<String>) -> Result<()> {
-        self.order(HostRequest::McpReconnect { server_name: server.into() }).await
+        let server_name = server.into();
+        let servers = self.shared.servers.lock().await;
+        if !servers.get(&server_name).is_some_and(AnyMcpServer::is_in_process) {
+            drop(servers);
+            return self.order(HostRequest::McpReconnect { server_name }).await;
+        }
+        // Claude Code refuses that request for an in-process server.
+        let mut others = servers.clone();
+        others.remove(&server_name);
+        self.send_servers(others).await?;
+        let failure = self.send_servers(servers.clone()).await?.errors.remove(&server_name);
+        failure.map_or(Ok(()), |message| Err(Error::Refused { message, code: None }))
     }
 
     /// Switches a server on or off.
@@ -276,11 +289,34 @@ impl Controls {
 
     /// Replaces the servers that the host supplies, in-process ones included. Those from settings
     /// files stay.
+    ///
+    /// A server keeps its connection if its configuration is unchanged or, in-process, if it is a
+    /// clone of the same [`AnyMcpServer`].
     pub async fn set_mcp_servers(
         &self,
         servers: BTreeMap<String, AnyMcpServer>,
     ) -> Result<McpSetServersResult> {
         servers.iter().try_for_each(|(name, server)| server.check(name))?;
+        let mut current = self.shared.servers.lock().await;
+        let stays = |name: &str, old| servers.get(name).is_some_and(|new| new.is_same(old));
+        if !current.iter().all(|(name, old)| stays(name, old)) {
+            // Claude Code removes only a server that such a request has named before, and keeps an
+            // in-process one until its name has been left out.
+            let mut interim = current.clone();
+            interim.retain(|name, old| {
+                let is_replaced = servers.get(name).is_some_and(|new| !new.is_same(old));
+                !(is_replaced && old.is_in_process())
+            });
+            self.send_servers(interim).await?;
+        }
+        current.clone_from(&servers);
+        self.send_servers(servers).await
+    }
+
+    async fn send_servers(
+        &self,
+        servers: BTreeMap<String, AnyMcpServer>,
+    ) -> Result<McpSetServersResult> {
         decode(self.ask(|done| Command::SetMcpServers(servers, done)).await?)
     }
 }

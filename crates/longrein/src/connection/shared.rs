@@ -1,12 +1,13 @@
 //! What handles can know of a session without asking its task.
 
+use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::Duration;
 
 use longrein_protocol::{EngineInfo, InitializeRequest, SessionId};
 use tokio_util::sync::CancellationToken;
 
-use crate::{Error, Options};
+use crate::{AnyMcpServer, Error, Options};
 
 #[derive(Debug)]
 pub(crate) struct Shared {
@@ -15,6 +16,8 @@ pub(crate) struct Shared {
     pub(crate) verbatim_prompts: bool,
     pub(crate) control_timeout: Duration,
     pub(crate) initialize: Box<InitializeRequest>,
+    /// The MCP servers that the host supplies. It is held while they are being changed.
+    pub(crate) servers: tokio::sync::Mutex<BTreeMap<String, AnyMcpServer>>,
     ended_by: OnceLock<Error>,
     known: Mutex<Known>,
 }
@@ -32,6 +35,7 @@ impl Shared {
             verbatim_prompts: options.host.verbatim_prompts,
             control_timeout: options.host.control_timeout,
             initialize: Box::new(initialize),
+            servers: options.servers.clone().into(),
             ended_by: OnceLock::new(),
             known: Mutex::default(),
         }

@@ -70,6 +70,19 @@ impl AnyMcpServer {
         })
     }
 
+    pub(crate) fn is_in_process(&self) -> bool {
+        matches!(self.0, Kind::InProcess(_))
+    }
+
+    /// An in-process server is the same only as its own clones.
+    pub(crate) fn is_same(&self, other: &Self) -> bool {
+        match (&self.0, &other.0) {
+            (Kind::External(one), Kind::External(other)) => one == other,
+            (Kind::InProcess(one), Kind::InProcess(other)) => Arc::ptr_eq(one, other),
+            _ => false,
+        }
+    }
+
     pub(crate) fn config(&self, name: &str) -> McpServer {
         match &self.0 {
             Kind::External(server) => (**server).clone(),

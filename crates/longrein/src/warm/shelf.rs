@@ -88,32 +88,33 @@ impl<T: Kept> Place<T> {
     }
 
     async fn keep_filled(self: Arc<Self>, options: Options, max_idle: Duration) {
-        let mut delay = REFILL_DELAY;
+        let (mut delay, mut started) = (REFILL_DELAY, true);
         loop {
-            let failed = self.wait_until_empty(max_idle).await;
+            let failed = !started || self.wait_until_empty(max_idle).await;
             // An engine that cannot start, or dies as soon as it has, must not be tried in a spin.
             delay = if failed { (delay * 2).min(MAX_BACKOFF) } else { REFILL_DELAY };
             sleep(delay).await;
-            match T::start(options.clone()).await {
-                Ok(engine) => *self.engine() = Some(engine),
-                Err(error) => tracing::warn!(%error, "cannot refill the pool"),
-            }
+            let engine = T::start(options.clone()).await;
+            let engine =
+                engine.inspect_err(|error| tracing::warn!(%error, "cannot refill the pool"));
+            started = engine.is_ok();
+            *self.engine() = engine.ok();
         }
     }
 
-    /// Returns whether the place was empty for a bad reason.
+    /// Returns whether the engine died.
     async fn wait_until_empty(&self, max_idle: Duration) -> bool {
         let stale = sleep(max_idle);
         tokio::pin!(stale);
-        let mut failed = true;
+        let mut died = false;
         loop {
             let Some(controls) = self.engine().as_ref().map(|engine| engine.controls().clone())
             else {
-                return failed;
+                return died;
             };
-            failed = tokio::select! {
+            died = tokio::select! {
                 // A notice may be left over from the engine before, so the place is looked at again.
-                () = self.taken.notified() => { failed = false; continue }
+                () = self.taken.notified() => continue,
                 () = &mut stale => false,
                 _ = controls.closed() => true,
             };

@@ -29,8 +29,14 @@ const HOOK_SETTINGS: [&str; 5] = [
 /// Starts a process that can become a session in any directory.
 ///
 /// All that a [`Claim`] cannot set is fixed by `options`, which cannot resume, continue or fork. The
-/// spare waits in an empty directory of its own; behind `spawn` or `transport`, it waits in `cwd`.
+/// spare waits in an empty directory of its own, so their paths must be absolute; behind `spawn` or
+/// `transport`, it waits in `cwd`.
 pub async fn prewarm(options: Options) -> Result<Spare> {
+    if let Some(path) = relative_path(&options.config).filter(|_| options.is_local()) {
+        return Err(Error::invalid(format!(
+            "{path:?} must be absolute, since a spare starts before its directory is known"
+        )));
+    }
     let mut parked = options.clone();
     parked.config.await_claim = true;
     let parking = options
@@ -42,6 +48,19 @@ pub async fn prewarm(options: Options) -> Result<Spare> {
         parked.config.cwd = Some(parking.path().to_owned());
     }
     Ok(Spare { client: Client::connect(parked).await?, options, _parking: parking })
+}
+
+/// A path that the engine would look for in the wrong directory.
+fn relative_path(config: &SessionConfig) -> Option<&PathBuf> {
+    let prompt_file = match &config.system_prompt.base {
+        PromptBase::File(path) => Some(path),
+        _ => None,
+    };
+    let lists = config.additional_directories.iter().chain(&config.mcp_config_files);
+    let plugins = config.plugins.iter().map(|plugin| &plugin.path);
+    let single = [&config.settings_file, &config.project_config_root, &config.debug_file];
+    let mut all = lists.chain(plugins).chain(single.into_iter().flatten()).chain(prompt_file);
+    all.find(|path| path.is_relative())
 }
 
 /// A started process that is no session yet. Dropping it ends the process.
@@ -165,7 +184,7 @@ impl Claim {
         permission_mode(value PermissionMode);
         /// Changes the session's own layer of settings.
         settings(value SettingsPatch);
-        /// Adds text to the system prompt.
+        /// Adds text to the system prompt, in place of any that the spare's options add.
         append_system_prompt(into String);
         /// Gives the session a title.
         title(into String);

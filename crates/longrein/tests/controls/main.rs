@@ -1,0 +1,15 @@
+//! Controls and warm starts, on the real CLI.
+
+#![cfg(unix)]
+#![allow(clippy::unwrap_used, clippy::panic, reason = "this is test code")]
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod common;
+mod files;
+mod mcp;
+mod pool;
+mod session;
+mod spare;
+mod tasks;
