@@ -57,7 +57,7 @@ fn remote(scene: &Scene) -> Options {
             .envs(launch.env())
             .args(launch.args())
             .current_dir(launch.cwd().unwrap());
-        command.into()
+        command
     })
 }
 
