@@ -30,6 +30,14 @@ pub enum Error {
         /// What is wrong there.
         reason: String,
     },
+    /// Managed policy gives a key a value that it cannot have.
+    #[error("the managed policy{} has an invalid value for {key:?}", in_file(file.as_deref()))]
+    InvalidPolicy {
+        /// The file, unless the policy came from an option.
+        file: Option<PathBuf>,
+        /// The key, with dots between levels.
+        key: String,
+    },
     /// A file or directory could not be read, is too large, or is not a regular file.
     #[error("cannot read {file:?}: {source}")]
     Unreadable {
@@ -48,4 +56,8 @@ impl Error {
     pub(crate) fn refused(file: &Path, reason: impl Into<String>) -> Self {
         Self::unreadable(file, io::Error::other(reason.into()))
     }
+}
+
+fn in_file(file: Option<&Path>) -> String {
+    file.map(|file| format!(" in {file:?}")).unwrap_or_default()
 }

@@ -9,7 +9,8 @@ use serde_json::Value;
 
 use crate::{Error, disk};
 
-const FENCE: &str = "---";
+pub(crate) const FENCE: &str = "---";
+const MAX_FIELDS: usize = 256;
 const LINE_ENDS: [char; 2] = ['\n', '\r'];
 
 /// An agent, skill or command: front matter between `---` lines, then a Markdown body.
@@ -40,6 +41,12 @@ impl Document {
             line: text[..at].matches('\n').count() + 1,
             reason: "expected `key: value` in the front matter".into(),
         })?;
+        if fields.len() > MAX_FIELDS {
+            return Err(Error::refused(
+                file,
+                format!("its front matter has over {MAX_FIELDS} keys"),
+            ));
+        }
         Ok(Some(Self { text, fields, body }))
     }
 
@@ -110,7 +117,9 @@ fn fields(text: &str, front_matter: Range<usize>) -> Result<Vec<Field>, usize> {
         let indent = line.len() - content.len();
         let is_blank = content.trim().is_empty() || content.starts_with('#');
         let is_top_level = !is_blank && indent <= *top_level.get_or_insert(indent);
-        if is_top_level && let Some(key) = key(content) {
+        if is_top_level && top_level != Some(indent) {
+            return Err(start);
+        } else if is_top_level && let Some(key) = key(content) {
             let key = start + indent + key.start..start + indent + key.end;
             fields.push(Field { key, lines: start..end });
         } else if is_top_level && (fields.is_empty() || could_hide_a_key(content)) {
@@ -124,7 +133,7 @@ fn fields(text: &str, front_matter: Range<usize>) -> Result<Vec<Field>, usize> {
 
 /// Where the key is in a line of the form `key: value`. It may be quoted.
 fn key(line: &str) -> Option<Range<usize>> {
-    let written = line.split_once(':')?.0.trim_end_matches(' ');
+    let written = line.split_once(':')?.0.trim_end();
     let unquoted =
         ['"', '\''].into_iter().find_map(|quote| written.strip_prefix(quote)?.strip_suffix(quote));
     let name = unquoted.unwrap_or(written);
@@ -140,5 +149,7 @@ fn could_hide_a_key(line: &str) -> bool {
     let is_prose = line.starts_with(char::is_alphanumeric)
         || (line.starts_with('<') && !line.starts_with("<<"));
     let is_item = line.starts_with("- ");
-    !is_prose && !is_item && (line.contains(':') || line.starts_with(['?', '{']))
+    !is_prose
+        && !is_item
+        && (line.contains(':') || line.starts_with(['?', '{']) || line.contains('\\'))
 }

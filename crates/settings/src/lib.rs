@@ -8,9 +8,18 @@ mod disk;
 mod error;
 mod front_matter;
 mod git;
+mod resolve;
+mod schema;
+mod settings;
 mod trust;
+mod warning;
 
 pub use config_dir::config_dir;
 pub use error::Error;
 pub use front_matter::Document;
+pub use resolve::{
+    Layer, Origin, PolicyOrigin, ResolveOptions, ResolvedSettings, resolve_settings,
+};
+pub use settings::Settings;
 pub use trust::check_project;
+pub use warning::{Warning, WarningKind};

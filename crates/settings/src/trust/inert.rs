@@ -1,10 +1,12 @@
 //! What a project may set without being trusted. Whatever is not listed here is a finding.
 
+use std::collections::HashSet;
+
 use longrein_protocol::JsonObject;
 use serde_json::Value;
 
 use crate::Document;
-use crate::front_matter::is_space;
+use crate::front_matter::{FENCE, is_space};
 
 /// Settings that are inert whatever they hold.
 const SETTINGS: &[&str] = &[
@@ -123,13 +125,10 @@ pub(super) fn finding_in_mcp_config(config: &JsonObject) -> Option<String> {
 
 /// The first key of an agent, skill or command that is not inert.
 pub(super) fn finding_in_front_matter(document: &Document) -> Option<String> {
-    let mut judged = Vec::new();
+    let mut judged = HashSet::new();
     let finding = document.keys().filter(|key| !FRONT_MATTER.contains(key)).find(|&key| {
         // Readers differ on which of two values counts.
-        let is_repeated = judged.contains(&key);
-        judged.push(key);
-        is_repeated
-            || judged.len() > FRONT_MATTER.len()
+        !judged.insert(key)
             || document.get(key).is_some_and(|value| match key {
                 _ if is_empty(&value) => false,
                 "permissionMode" => !is_strict_mode(&value),
@@ -145,10 +144,7 @@ pub(super) fn finding_in_front_matter(document: &Document) -> Option<String> {
 /// `PreToolUse` hook sees such a command.
 pub(super) fn inline_shell(document: &Document) -> Option<&'static str> {
     let text = document.text();
-    let starts_word = |at| {
-        text[..at].chars().next_back().is_none_or(is_space)
-            || at + document.body().len() == text.len()
-    };
+    let starts_word = |at| at == 0 || text[..at].ends_with(is_space) || text[..at].ends_with(FENCE);
     if text.contains("```!") {
         Some("```!")
     } else {

@@ -1,0 +1,13 @@
+//! Settings on real files, beside real git, the real CLI and the official SDK.
+
+#![cfg(test)]
+
+mod front_matter;
+#[cfg(target_os = "linux")]
+mod official;
+mod resolve;
+mod tree;
+mod trust;
+#[cfg(unix)]
+mod trust_cli;
+mod trust_git;
