@@ -74,15 +74,16 @@ fn show_call(console: &mut Console, request: &Approval) -> Result<(), Left> {
 /// Unchanged lines are all shown, since the engine's file may be on another machine than `old`.
 fn show_diff(console: &mut Console, heading: &str, old: &str, new: &str) -> Result<(), Left> {
     console.say(heading)?;
-    let diff = TextDiff::configure().timeout(DIFF_TIME).diff_lines(old, new);
+    // `diff_lines` would also break at a lone carriage return, where a shell does not.
+    let [old, new] = [old, new].map(|text| text.split_terminator('\n').collect::<Vec<_>>());
+    let diff = TextDiff::configure().timeout(DIFF_TIME).diff_slices(&old, &new);
     diff.iter_all_changes().try_for_each(|change| {
         let color = match change.tag() {
             ChangeTag::Delete => Some(Color::Red),
             ChangeTag::Insert => Some(Color::Green),
             ChangeTag::Equal => None,
         };
-        let line = change.value().trim_end_matches('\n');
-        console.quote(&format!("{}{line}", change.tag()), color)
+        console.quote(&format!("{}{}", change.tag(), change.value()), color)
     })
 }
 
