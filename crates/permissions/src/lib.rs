@@ -46,5 +46,7 @@ pub const MAX_COMMAND_BYTES: usize = 64 * 1024;
 pub const MAX_NESTING: usize = 16;
 /// The most simple commands in one shell command. One with more asks.
 pub const MAX_COMMANDS: usize = 256;
+/// The most `|` characters in one shell command, quoted or not. One with more asks.
+pub const MAX_BARS: usize = 1024;
 /// The most files that the globs of one shell command are expanded to. One with more asks.
 pub const MAX_GLOB_MATCHES: usize = 4096;

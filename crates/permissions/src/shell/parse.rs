@@ -10,7 +10,7 @@ use tree_sitter::{Node, ParseOptions, ParseState, Parser, Tree};
 
 use super::word::{Kind, Word};
 use crate::call::Access;
-use crate::{MAX_COMMAND_BYTES, MAX_COMMANDS, MAX_NESTING};
+use crate::{MAX_BARS, MAX_COMMAND_BYTES, MAX_COMMANDS, MAX_NESTING};
 
 /// The parser reports progress about every hundred steps. Error recovery can take far more steps
 /// than any valid script within the other limits.
@@ -55,7 +55,9 @@ pub(super) struct Command {
 }
 
 pub(super) fn parse(source: &str) -> Script {
-    let Some(tree) = (source.len() <= MAX_COMMAND_BYTES).then(|| tree(source)).flatten() else {
+    // A long pipeline that ends in an error takes the parser quadratic time, with no reports.
+    let fits = source.len() <= MAX_COMMAND_BYTES && source.matches('|').count() <= MAX_BARS;
+    let Some(tree) = fits.then(|| tree(source)).flatten() else {
         return Script { flaw: Some(Flaw::TooLarge), ..Script::default() };
     };
     let root = tree.root_node();
@@ -277,7 +279,7 @@ impl<'a> Walk<'a> {
         let after_operator = !left.is_named();
         match parent.kind() {
             _ if left.kind() == "comment" || right.kind() == "comment" => true,
-            "program" => ends_line != !right.is_named() || after_operator,
+            "program" => ends_line == right.is_named() || after_operator,
             "list" | "pipeline" => !ends_line || after_operator,
             _ if left.kind() == "file_descriptor" => gap.is_empty(),
             _ if !gap.is_empty() => !ends_line,

@@ -10,7 +10,7 @@ use super::wrappers;
 use crate::call::{Access, File};
 use crate::disk::normalize;
 use crate::state::Places;
-use crate::{MAX_COMMANDS, MAX_GLOB_MATCHES, MAX_NESTING};
+use crate::{MAX_COMMAND_BYTES, MAX_COMMANDS, MAX_GLOB_MATCHES, MAX_NESTING};
 
 /// How many directories a script might be in before its directory counts as unknown.
 const MAX_DIRECTORIES: usize = 8;
@@ -73,6 +73,7 @@ pub(super) fn survey(source: &str, cwd: &Path, places: &Places) -> Survey {
         places,
         start: cwd,
         dirs: vec![Some(cwd.to_owned())],
+        parse_budget: 2 * MAX_COMMAND_BYTES,
         glob_budget: MAX_GLOB_MATCHES,
         found: Survey::default(),
     };
@@ -85,6 +86,8 @@ struct Surveyor<'a> {
     start: &'a Path,
     /// Where the next command might run. `None` is a directory that is not known.
     dirs: Vec<Option<PathBuf>>,
+    /// The bytes that may still be parsed, since `eval` and `sh -c` have text parsed again.
+    parse_budget: usize,
     glob_budget: usize,
     found: Survey,
 }
@@ -101,6 +104,10 @@ struct Scope {
 
 impl Surveyor<'_> {
     fn script(&mut self, source: &str, outer: Scope) {
+        let Some(left) = self.parse_budget.checked_sub(source.len()) else {
+            return self.flag(Flaw::TooLarge);
+        };
+        self.parse_budget = left;
         let script = parse::parse(source);
         let is_top = outer.depth == 0;
         script.flaw.into_iter().for_each(|flaw| self.flag_in(flaw, is_top));

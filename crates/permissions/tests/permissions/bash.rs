@@ -108,7 +108,10 @@ fn an_allow_rule_lets_nothing_else_run() {
     let project = Project::new();
     let policy = project.policy("default", json!({ "allow": ["Bash(good *)"] }));
     run_approved(&project, &policy, |names, wrote| {
-        !wrote && names.lines().all(|name| matches!(name, "good" | "ls" | "missing time"))
+        !wrote
+            && names
+                .lines()
+                .all(|name| matches!(name, "good" | "ls" | "missing time" | "missing tr"))
     });
 }
 

@@ -169,7 +169,7 @@ fn past_a_limit_it_asks() {
     project.check(&policy, Asks, &past.each_ref().map(|command| &**command));
 
     let policy = project.policy("default", json!({}));
-    for junk in ["(", "\"$(", "<<A ", "${", "a <<E\n", "[[ ", "`"] {
+    for junk in ["(", "\"$(", "<<A ", "${", "a <<E\n", "[[ ", "`", "a|"] {
         project.check(&policy, Asks, &[&junk.repeat(MAX_COMMAND_BYTES / 8)]);
     }
 }
