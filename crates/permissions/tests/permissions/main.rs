@@ -1,6 +1,6 @@
 //! The permission policy, against real directories and a real bash.
 #![cfg(unix)]
-#![allow(clippy::unwrap_used)]
+#![allow(clippy::panic, clippy::unwrap_used)]
 
 mod bash;
 mod commands;
