@@ -5,16 +5,12 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use longrein_process::MODEL_CREDENTIALS;
 use longrein_protocol::{Environment, SessionConfig};
 use tempfile::TempPath;
 
 use super::{CliOptions, Launch};
 use crate::{Error, Result};
-
-/// What gives access to the model. Cloud providers' own variables stay, since tools need them too.
-const CREDENTIALS: &str = "ANTHROPIC_API_KEY ANTHROPIC_AUTH_TOKEN ANTHROPIC_CUSTOM_HEADERS \
-    ANTHROPIC_AWS_API_KEY ANTHROPIC_FOUNDRY_API_KEY ANTHROPIC_FOUNDRY_AUTH_TOKEN \
-    AWS_BEARER_TOKEN_BEDROCK CLAUDE_CODE_OAUTH_TOKEN CLAUDE_CODE_OAUTH_REFRESH_TOKEN";
 
 pub(super) struct Prepared {
     pub(super) command: Command,
@@ -96,7 +92,7 @@ fn usual_places(env: &Environment) -> impl Iterator<Item = PathBuf> {
 /// credentials, and then runs the user's own.
 fn hide_credentials(env: &Environment, command: &mut Command) -> io::Result<TempPath> {
     let mut script = tempfile::Builder::new().prefix("longrein-env-").suffix(".sh").tempfile()?;
-    writeln!(script, "unset {CREDENTIALS}")?;
+    writeln!(script, "unset {}", MODEL_CREDENTIALS.join(" "))?;
     if let Some(own) = env.get("CLAUDE_ENV_FILE") {
         let cwd = command.get_current_dir().unwrap_or(Path::new("."));
         command.env("LONGREIN_ENV_FILE", cwd.join(own));
