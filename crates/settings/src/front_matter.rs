@@ -97,7 +97,7 @@ pub(crate) fn is_space(character: char) -> bool {
 fn split(text: &str) -> Option<(Range<usize>, usize)> {
     let after_fence = text.strip_prefix(FENCE)?;
     let padding = after_fence.len() - after_fence.trim_start_matches(is_space).len();
-    let start = FENCE.len() + after_fence[..padding].rfind('\n')? + 1;
+    let start = FENCE.len() + after_fence[..padding].rfind(LINE_ENDS)? + 1;
     // Claude Code also takes a fence in the middle of a line.
     let fences = || text[start..].match_indices(FENCE).map(|(at, _)| start + at);
     let end = fences().find(|&at| text[..at].ends_with(LINE_ENDS)).or_else(|| fences().next())?;

@@ -13,7 +13,7 @@ fn values_are_yaml_or_else_text() {
                 'name': no\nwhen_to_use: >\n  one\n  two\nargument-hint: [a] [b]\n---\n\nBody";
     let windows = format!("\u{FEFF}{}", text.replace('\n', "\r\n"));
     let utf16 = Vec::from_iter(windows.encode_utf16().flat_map(u16::to_le_bytes));
-    for document in [read(text), read(windows), read(utf16)] {
+    for document in [read(text), read(windows), read(utf16), read(text.replace('\n', "\r"))] {
         let values = Vec::from_iter(document.keys().map(|key| (key, document.get(key).unwrap())));
         let expected = [
             ("description", json!("Use when: asked")),
