@@ -78,7 +78,8 @@ impl Terminal {
 
 #[tokio::test]
 async fn a_command_is_allowed_or_denied() {
-    let script = [Reply::text("First.").and(bash("touch one")), bash("touch two"), bash("touch 3")];
+    let script =
+        [Reply::text("First.").and(bash("touch one")), bash("touch two"), bash("touch three")];
     let scene = Scene::new(script).await;
     let mut terminal = Terminal::run(&scene, &[]);
 
@@ -87,10 +88,10 @@ async fn a_command_is_allowed_or_denied() {
     assert!(screen.contains("The command\n│ touch one\n"), "{screen}");
     terminal.answer("│ Bash(touch two *)\nAllow? y(es), n(o), a(lways) [yes]:", "what\r").await;
     terminal.answer("what\nAllow? y(es), n(o), a(lways) [yes]:", "y\x7fn\r").await;
-    terminal.answer("│ Bash(touch 3 *)\nAllow? y(es), n(o), a(lways) [yes]:", "\x1b").await;
+    terminal.answer("│ Bash(touch three *)\nAllow? y(es), n(o), a(lways) [yes]:", "\x1b").await;
 
     assert_eq!(terminal.end().await.0, 0);
-    assert_eq!(["one", "two", "3"].map(|name| scene.path(name).exists()), [true, false, false]);
+    assert_eq!(["one", "two", "three"].map(|name| scene.path(name).exists()), [true, false, false]);
 }
 
 #[tokio::test]
