@@ -42,6 +42,8 @@ pub struct ResultMessage {
     pub invalid_config_file: Option<InvalidConfigFile>,
     /// The call that waits for a decision.
     pub deferred_tool_use: Option<ToolUseBlock>,
+    /// Every call that waits, that one first. Only the embedded engine keeps more than one.
+    pub deferred_tool_uses: Option<Vec<ToolUseBlock>>,
     /// Calls that a hook deferred but the engine could not keep. They did not run, and the model
     /// was told so. The host fills this in.
     pub dropped_deferrals: Option<Vec<ToolUseBlock>>,
