@@ -34,6 +34,7 @@ const CHUNKS_IN_FLIGHT: usize = 3;
 pub struct MessageOptions {
     subagent: Option<TaskId>,
     include_system_messages: bool,
+    include_hidden: bool,
     offset: usize,
     limit: Option<usize>,
 }
@@ -54,6 +55,13 @@ impl MessageOptions {
     /// Whether to return notices and compaction boundaries too.
     pub fn include_system_messages(mut self, include: bool) -> Self {
         self.include_system_messages = include;
+        self
+    }
+
+    /// Whether what was written for the model alone, such as attachments, counts among the system
+    /// messages. An engine needs it to resume.
+    pub fn include_hidden(mut self, include: bool) -> Self {
+        self.include_hidden = include;
         self
     }
 
@@ -165,6 +173,12 @@ impl Sessions {
         // A subagent's entry is no part of the main conversation, whichever file it is in.
         index.nodes.retain(|node| !(part.is_main() && node.is_sidechain));
 
+        if options.include_hidden {
+            index
+                .nodes
+                .iter_mut()
+                .for_each(|node| _ = node.shown.get_or_insert(MessageKind::System));
+        }
         let (mut order, Index { nodes, damage, .. }) =
             unblock(move || Ok((chain::conversation(&index), index))).await?;
         let is_wanted = |kind| kind != MessageKind::System || options.include_system_messages;
