@@ -1,0 +1,55 @@
+//! Why a session could not start.
+
+use longrein_api::ConfigError;
+use longrein_tools::SandboxError;
+
+/// Why a session could not start.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// An option, a setting or a variable asks for something that this engine does not do.
+    #[error("the embedded engine does not support `{option}`: {reason}")]
+    Unsupported {
+        /// Its name.
+        option: &'static str,
+        /// What is missing.
+        reason: &'static str,
+    },
+    /// The configuration cannot be used, for this reason.
+    #[error("{0}")]
+    Invalid(String),
+    /// The transcript could not be found, read or claimed.
+    #[error(transparent)]
+    Sessions(#[from] longrein_sessions::Error),
+    /// What is configured on disk could not be read.
+    #[error(transparent)]
+    Settings(#[from] longrein_settings::Error),
+}
+
+pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
+
+impl Error {
+    pub(crate) fn invalid(reason: impl ToString) -> Self {
+        Self::Invalid(reason.to_string())
+    }
+
+    pub(crate) fn from_api(error: ConfigError) -> Self {
+        match error {
+            ConfigError::Unsupported { variable, .. } => {
+                Self::Unsupported { option: variable, reason: "it needs the CLI engine" }
+            }
+            error => Self::invalid(error),
+        }
+    }
+
+    pub(crate) fn from_sandbox(error: SandboxError) -> Self {
+        match error {
+            SandboxError::Unsupported(what) => {
+                tracing::error!(what, "a part of the sandbox cannot be enforced");
+                let reason = "it enforces file rules, with the network on or off, on Linux only";
+                Self::Unsupported { option: "sandbox", reason }
+            }
+            error => Self::invalid(error),
+        }
+    }
+}

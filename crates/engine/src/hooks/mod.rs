@@ -1,0 +1,204 @@
+//! Hooks: who has registered for an event, and raising it.
+
+mod answers;
+mod host;
+mod matcher;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures_util::future::{BoxFuture, join_all};
+use longrein_protocol::hook::{self, ContextWindow, EffortInForce, HookContext, HookEvent};
+use longrein_protocol::{HookActivity, JsonObject, MessageId, SystemMessage};
+use longrein_sessions::Part;
+use serde_json::{Value, json};
+
+pub(crate) use self::answers::{Answers, Permission};
+pub(crate) use self::host::from_host;
+pub(crate) use self::matcher::Matcher;
+use crate::agent::Scope;
+use crate::sync::Lock;
+use crate::wire::{message, record};
+
+/// The events that this engine raises. A hook for any other is refused.
+pub(crate) const EVENTS: &[&str] = &[
+    hook::CwdChanged::NAME,
+    hook::InstructionsLoaded::NAME,
+    hook::Interrupt::NAME,
+    hook::MessageDisplay::NAME,
+    hook::Notification::NAME,
+    hook::PermissionRequest::NAME,
+    hook::PostModelSwitch::NAME,
+    hook::PostToolBatch::NAME,
+    hook::PostToolUse::NAME,
+    hook::PostToolUseFailure::NAME,
+    hook::PreModelSwitch::NAME,
+    hook::PreToolUse::NAME,
+    hook::SessionEnd::NAME,
+    hook::SessionStart::NAME,
+    hook::Stop::NAME,
+    hook::StopFailure::NAME,
+    hook::UserPromptSubmit::NAME,
+];
+
+/// Whatever answers a hook event: one of the host's callbacks, say, or a command.
+pub(crate) trait Handler: Send + Sync {
+    /// Gives the JSON output of a hook. The future is dropped at a timeout or an interrupt.
+    fn call<'a>(
+        &'a self,
+        input: &'a JsonObject,
+        scope: &'a Scope,
+    ) -> BoxFuture<'a, Result<Value, Failure>>;
+}
+
+/// Why a hook has no output.
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum Failure {
+    /// It blocks only if the hook was registered to.
+    #[error("{0}")]
+    Error(String),
+    /// It blocks whatever the event guards.
+    #[error("{0}")]
+    Unanswered(String),
+}
+
+pub(crate) struct Hook {
+    pub(crate) event: String,
+    pub(crate) matcher: Matcher,
+    pub(crate) timeout: Duration,
+    pub(crate) blocks_on_failure: bool,
+    pub(crate) handler: Box<dyn Handler>,
+}
+
+/// A session's hooks, each with the name of its source.
+#[derive(Default)]
+pub(crate) struct Hooks(Lock<Vec<(&'static str, Arc<Hook>)>>);
+
+impl Hooks {
+    /// Replaces the hooks that came from `source`.
+    pub(crate) fn set(&self, source: &'static str, hooks: Vec<Hook>) {
+        let mut all = self.0.lock();
+        all.retain(|(from, _)| *from != source);
+        all.extend(hooks.into_iter().map(|hook| (source, Arc::new(hook))));
+    }
+
+    fn matching(&self, event: &str, subject: Option<&str>) -> Vec<Arc<Hook>> {
+        let fits = |hook: &&Arc<Hook>| {
+            hook.event == event && subject.is_none_or(|subject| hook.matcher.matches(subject))
+        };
+        self.0.lock().iter().map(|(_, hook)| hook).filter(fits).cloned().collect()
+    }
+}
+
+impl Scope {
+    /// Raises the event `E`, and shows the user what the hooks had to say.
+    ///
+    /// Matchers are tried against `subject`. `fields` gives the event's own fields, and is called
+    /// only if a hook listens.
+    pub(crate) async fn raise<E: HookEvent>(
+        &self,
+        subject: Option<&str>,
+        fields: impl FnOnce() -> Value,
+    ) -> Answers {
+        let mut answers = self.raise_quietly::<E>(subject, fields).await;
+        answers.notices.drain(..).for_each(|notice| self.session.inform("notice", notice, false));
+        answers
+    }
+
+    /// Whether any hook would hear of the event `E` about `subject`.
+    pub(crate) fn listens<E: HookEvent>(&self, subject: Option<&str>) -> bool {
+        !self.session.hooks.matching(E::NAME, subject).is_empty()
+    }
+
+    /// Like [`raise`](Self::raise), but leaves the notices to the caller.
+    pub(crate) async fn raise_quietly<E: HookEvent>(
+        &self,
+        subject: Option<&str>,
+        fields: impl FnOnce() -> Value,
+    ) -> Answers {
+        let hooks = self.session.hooks.matching(E::NAME, subject);
+        let mut answers = Answers::default();
+        if hooks.is_empty() {
+            return answers;
+        }
+        let input = self.hook_input(E::NAME, fields());
+        let name = subject.map_or(E::NAME.to_owned(), |subject| format!("{}:{subject}", E::NAME));
+        let outputs = join_all(hooks.iter().map(|hook| self.call_hook(hook, &name, &input))).await;
+        for (hook, output) in hooks.iter().zip(outputs) {
+            if let Err(failure) = output.and_then(|output| answers.add(E::NAME, &name, output)) {
+                tracing::warn!(hook = name, %failure, "a hook failed");
+                let unanswered = matches!(failure, Failure::Unanswered(_));
+                if hook.blocks_on_failure || (unanswered && E::IS_GATE) {
+                    answers.unanswered |= unanswered;
+                    answers.objections.push(format!("The {name} hook failed: {failure}"));
+                }
+            }
+        }
+        answers
+    }
+
+    async fn call_hook(
+        &self,
+        hook: &Hook,
+        name: &str,
+        input: &JsonObject,
+    ) -> Result<Value, Failure> {
+        let session = &self.session;
+        let id = session.config.include_hook_events.then(MessageId::random);
+        let activity = |id: &MessageId| {
+            Box::new(message!(
+                session,
+                HookActivity {
+                    hook_id: id.to_string(),
+                    hook_name: name.to_owned(),
+                    hook_event: hook.event.clone(),
+                }
+            ))
+        };
+        if let Some(id) = &id {
+            session.host.system(SystemMessage::HookStarted(activity(id)));
+        }
+        let late = |_| Err(Failure::Unanswered(format!("it took over {:?}", hook.timeout)));
+        let output = tokio::time::timeout(hook.timeout, hook.handler.call(input, self));
+        let output = output.await.unwrap_or_else(late);
+        if let Some(id) = &id {
+            let (outcome, stdout, stderr) = match &output {
+                Ok(output) => ("success", output.to_string(), String::new()),
+                Err(failure) => ("error", String::new(), failure.to_string()),
+            };
+            let mut ended = activity(id);
+            ended.output = Some(format!("{stdout}{stderr}"));
+            (ended.outcome, ended.stdout, ended.stderr) =
+                (Some(outcome.to_owned()), Some(stdout), Some(stderr));
+            session.host.system(SystemMessage::HookResponse(ended));
+        }
+        output
+    }
+
+    fn hook_input(&self, event: &str, fields: Value) -> JsonObject {
+        let (transcript, model) = (self.session.transcript(), self.model());
+        let effort = self.model_options.lock().effort.clone();
+        let context = record!(HookContext {
+            hook_event_name: event.to_owned(),
+            session_id: transcript.id().clone(),
+            transcript_path: transcript.path(&Part::MAIN),
+            cwd: self.workspace.cwd(),
+            prompt_id: self.session.queue.prompt_id().map(|id| id.to_string()),
+            permission_mode: Some(self.policy.mode()),
+            agent_id: self.subagent.as_ref().map(|subagent| subagent.id.clone()),
+            agent_type: self.subagent.as_ref().map(|subagent| subagent.kind.clone()),
+            effort: effort.map(|level| record!(EffortInForce { level })),
+            context_window: Some(record!(ContextWindow {
+                context_window_size: model.context_window
+            })),
+            model: Some(model.name),
+        });
+        let mut input = JsonObject::new();
+        for part in [json!(context), fields] {
+            if let Value::Object(part) = part {
+                input.extend(part.into_iter().filter(|(_, value)| !value.is_null()));
+            }
+        }
+        input
+    }
+}

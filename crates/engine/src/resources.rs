@@ -1,0 +1,38 @@
+//! What sessions share.
+
+use std::sync::LazyLock;
+
+use longrein_api::{Http, Models};
+use longrein_sessions::Sessions;
+
+/// What sessions share. Clones are cheap.
+///
+/// The default holds no credentials. All defaults share their connections to the API, and work in
+/// any number of tokio runtimes.
+#[derive(Debug, Clone)]
+#[must_use]
+pub struct Resources {
+    pub(crate) http: Http,
+    pub(crate) models: Models,
+    pub(crate) sessions: Option<Sessions>,
+}
+
+impl Default for Resources {
+    fn default() -> Self {
+        static HTTP: LazyLock<Http> = LazyLock::new(Http::default);
+        Self { http: HTTP.clone(), models: Models::default(), sessions: None }
+    }
+}
+
+impl Resources {
+    /// Writes transcripts straight to this store, with no local file. Without one, they go to
+    /// Claude Code's folder, as each session's environment gives it.
+    pub fn sessions(self, sessions: Sessions) -> Self {
+        Self { sessions: Some(sessions), ..self }
+    }
+
+    /// Replaces the table of aliases, limits and prices.
+    pub fn models(self, models: Models) -> Self {
+        Self { models, ..self }
+    }
+}

@@ -1,0 +1,212 @@
+//! The host's requests.
+
+use std::fmt::Display;
+use std::sync::Arc;
+
+use longrein_api::{Models, ThinkingSupport};
+use longrein_protocol::hook::{PostModelSwitch, PreModelSwitch};
+use longrein_protocol::{
+    AccountInfo, ControlResponse, EngineFrame, EngineInfo, HostRequest, InitializeRequest,
+    JsonObject, ModelInfo, PermissionMode, RequestId, Thinking, Usage, UsageReport,
+};
+use serde_json::{Value, json};
+
+use super::report::{PROTOCOL_RELEASE, capabilities, key_source};
+use super::{Session, files};
+use crate::agent::Scope;
+use crate::hooks;
+use crate::mcp::InProcess;
+use crate::wire::record;
+
+/// Why a request was not carried out.
+#[derive(Debug)]
+pub(crate) struct Refusal {
+    message: String,
+    code: Option<&'static str>,
+}
+
+impl Refusal {
+    pub(crate) fn unsupported(what: impl Display) -> Self {
+        let message = format!("the embedded engine does not support {what}");
+        Self { message, code: Some("unsupported_request") }
+    }
+}
+
+impl From<String> for Refusal {
+    fn from(message: String) -> Self {
+        Self { message, code: None }
+    }
+}
+
+pub(super) fn reply(session: &Session, id: RequestId, answer: Result<Value, Refusal>) {
+    let code = answer.as_ref().err().and_then(|refusal| refusal.code);
+    let mut frame = ControlResponse::new(id, answer.map_err(|refusal| refusal.message));
+    frame.response.error_code = code.map(str::to_owned);
+    session.host.send(EngineFrame::ControlResponse(frame));
+}
+
+/// Carries out any request but `initialize`, and replies.
+pub(super) async fn answer(scope: &Arc<Scope>, id: RequestId, request: HostRequest) {
+    reply(&scope.session, id, carry_out(scope, request).await);
+}
+
+/// Even a request that could not be decoded gets a reply.
+pub(super) fn on_unknown(session: &Session, frame: &Value) {
+    if let (Some("control_request"), Some(id)) =
+        (frame["type"].as_str(), frame["request_id"].as_str())
+    {
+        reply(session, id.into(), Err(Refusal::unsupported("a request of this shape")));
+    }
+}
+
+async fn carry_out(scope: &Arc<Scope>, request: HostRequest) -> Result<Value, Refusal> {
+    let session = &scope.session;
+    match request {
+        HostRequest::Interrupt { cancel_queued } => {
+            let cancelled = if cancel_queued { session.cancel_waiting() } else { Vec::new() };
+            session.queue.interrupt_for("stop");
+            Ok(json!({ "still_queued": session.queue.waiting(), "cancelled": cancelled }))
+        }
+        HostRequest::EndSession => {
+            session.stopped.cancel();
+            session.cancel_waiting();
+            session.close_queue();
+            Ok(json!({}))
+        }
+        HostRequest::SetPermissionMode { mode } => set_permission_mode(scope, mode),
+        HostRequest::SetModel { model } => set_model(scope, model).await,
+        HostRequest::SetMaxThinkingTokens { max_thinking_tokens, thinking_display } => {
+            let mut options = scope.model_options.lock();
+            if let Some(tokens) = max_thinking_tokens {
+                options.thinking = tokens.map(Thinking::Budget).or(session.config.thinking);
+            }
+            if let Some(display) = thinking_display {
+                options.thinking_display = display;
+            }
+            Ok(json!({}))
+        }
+        HostRequest::GetUsage { .. } => {
+            Ok(json!(record!(UsageReport { session: session.ledger.lock().report() })))
+        }
+        HostRequest::McpStatus => Ok(json!({ "mcpServers": session.mcp.statuses() })),
+        HostRequest::McpMessage { server_name, message } => {
+            on_mcp_message(session, &server_name, &message);
+            Ok(json!({}))
+        }
+        HostRequest::ReadFile { path, max_bytes, encoding } => {
+            files::read(scope, &path, max_bytes, encoding).await
+        }
+        HostRequest::SeedReadState { path, mtime } => Ok(files::mark_read(scope, &path, mtime)),
+        HostRequest::RewindFiles { user_message_id, dry_run } => {
+            files::rewind(scope, &user_message_id, dry_run).await
+        }
+        other => Err(Refusal::unsupported(format_args!("the request {}", json!(other)["subtype"]))),
+    }
+}
+
+/// Takes the callbacks of an `initialize` request.
+pub(super) fn register(session: &Session, request: InitializeRequest) -> Result<(), Refusal> {
+    if let Some(registrations) = request.hooks {
+        session.hooks.set("host", hooks::from_host(registrations)?);
+    }
+    for name in request.sdk_mcp_servers.into_iter().flatten() {
+        session.mcp.add(&name, InProcess::SOURCE, None, InProcess::new(&name, &session.host));
+    }
+    Ok(())
+}
+
+/// The answer to `initialize`.
+pub(super) fn describe(scope: &Scope, replays: bool) -> Value {
+    let session = &scope.session;
+    json!(record!(EngineInfo {
+        commands: session.command_list(),
+        models: models(session.client.models()),
+        account: record!(AccountInfo {
+            api_key_source: Some(key_source(session)),
+            api_provider: Some("firstParty".to_owned()),
+        }),
+        output_style: "default".to_owned(),
+        available_output_styles: vec!["default".to_owned()],
+        claude_code_version: Some(PROTOCOL_RELEASE.to_owned()),
+        pid: Some(std::process::id()),
+        capabilities: capabilities(),
+        session_state: Some(session.queue.state()),
+        resumes_deferred_tool: replays.then_some(true),
+        hook_on_failure_supported: Some(true),
+        hooks_applied: Some(true),
+    }))
+}
+
+fn models(table: &Models) -> Vec<ModelInfo> {
+    let describe = |alias: &str| {
+        let model = table.resolve(alias);
+        let is_adaptive =
+            matches!(model.thinking, ThinkingSupport::Adaptive | ThinkingSupport::AlwaysOn);
+        record!(ModelInfo {
+            value: alias.to_owned(),
+            display_name: alias.to_owned(),
+            description: format!(
+                "{}, with a window of {} tokens",
+                model.name, model.context_window
+            ),
+            resolved_model: Some(model.name),
+            supports_effort: Some(!model.effort_levels.is_empty()),
+            supported_effort_levels: Some(model.effort_levels),
+            supports_adaptive_thinking: Some(is_adaptive),
+        })
+    };
+    table.aliases().map(describe).collect()
+}
+
+fn set_permission_mode(scope: &Scope, mode: PermissionMode) -> Result<Value, Refusal> {
+    let code = match mode {
+        PermissionMode::Auto => "unsupported_request",
+        PermissionMode::BypassPermissions => "bypass_not_launched",
+        _ => "invalid_mode",
+    };
+    match scope.set_mode(mode.clone()) {
+        Ok(()) => Ok(json!({ "mode": mode })),
+        Err(error) => Err(Refusal { message: error.to_string(), code: Some(code) }),
+    }
+}
+
+async fn set_model(scope: &Scope, name: Option<String>) -> Result<Value, Refusal> {
+    let session = &scope.session;
+    let (from, to) = (scope.model(), session.client.model(name.as_deref()));
+    session.ledger.lock().check_priced(&to)?;
+    let tokens = session.ledger.lock().context_tokens;
+    let fields = || {
+        let cost = to.cost(&record!(Usage { cache_creation_input_tokens: Some(tokens) }));
+        json!({
+            "from_model": from.name,
+            "to_model": to.name,
+            "requested_model": name,
+            "source": "sdk",
+            "context_tokens": tokens,
+            "prompt_cache_warm": tokens > 0,
+            "cache_ttl": "5m",
+            "estimated_cache_write_usd": cost.unwrap_or_default(),
+            "pricing": if cost.is_some() { "catalog" } else { "default" },
+        })
+    };
+    let changes = from.name != to.name;
+    if changes
+        && let Some(why) = scope.raise::<PreModelSwitch>(Some(&to.name), fields).await.objection()
+    {
+        return Err(format!("a PreModelSwitch hook refused the change: {why}").into());
+    }
+    scope.model_options.lock().model.clone_from(&name);
+    if changes {
+        let answers = scope.raise::<PostModelSwitch>(Some(&to.name), fields).await;
+        scope.notes.lock().extend(answers.context);
+    }
+    Ok(json!({ "model": to.name }))
+}
+
+fn on_mcp_message(session: &Session, server: &str, message: &JsonObject) {
+    match (message.get("method").and_then(Value::as_str), message.get("id")) {
+        (Some("notifications/tools/list_changed"), _) => session.mcp.mark_stale(server),
+        (Some(method), Some(id)) => InProcess::new(server, &session.host).answer(id, method),
+        _ => {}
+    }
+}

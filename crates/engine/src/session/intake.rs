@@ -1,0 +1,177 @@
+//! How a prompt gets into the main conversation, and how that conversation begins and ends.
+
+use std::sync::Arc;
+
+use longrein_permissions::Verdict;
+use longrein_protocol::hook::{SessionEnd, SessionStart, UserPromptSubmit};
+use longrein_protocol::{
+    CommandState, Content, ContentBlock, JsonObject, MessageId, Origin, OriginKind, UserMessage,
+};
+use serde_json::json;
+
+use crate::agent::{Agent, Ending, Turn};
+use crate::hooks::Answers;
+use crate::prompt;
+use crate::sync::unblock;
+use crate::tool::{CallContext, READ};
+use crate::wire::into_blocks;
+
+/// The most files that one prompt brings in with `@`.
+const MAX_MENTIONS: usize = 32;
+
+impl Agent {
+    /// Raises SessionStart.
+    pub(crate) async fn begin_conversation(&mut self, source: &str) {
+        let title = self.scope.session.config.title.as_deref();
+        let fields = || json!({ "source": source, "session_title": title });
+        let answers = self.scope.raise::<SessionStart>(Some(source), fields).await;
+        self.adopt(&answers);
+    }
+
+    /// Raises SessionEnd.
+    pub(super) async fn end_conversation(&self, reason: &str) {
+        self.scope.raise::<SessionEnd>(Some(reason), || json!({ "reason": reason })).await;
+    }
+
+    /// Lets the prompts that are waiting join the turn.
+    pub(crate) async fn take_steering(&mut self, turn: &mut Turn) -> Result<(), Ending> {
+        let session = Arc::clone(&self.scope.session);
+        while let Some(prompt) = session.take_steering() {
+            let (id, mut notices) = (prompt.uuid.clone(), Vec::new());
+            turn.joined.extend(id.clone());
+            let admitted = self.admit(turn, prompt, None, true, &mut notices).await;
+            session.report_prompts(&id, CommandState::Started);
+            notices.into_iter().for_each(|(text, _)| session.inform("notice", text, false));
+            admitted?;
+        }
+        Ok(())
+    }
+
+    /// Adds a prompt, with the `expansion` of its command. If a hook blocks it, returns why.
+    ///
+    /// `notices` gets lines for the user, each with whether it tells of a block.
+    pub(super) async fn admit(
+        &mut self,
+        turn: &Turn,
+        prompt: UserMessage,
+        expansion: Option<Content>,
+        steers: bool,
+        notices: &mut Vec<(String, bool)>,
+    ) -> Result<Option<String>, Ending> {
+        let is_literal = !is_typed(&prompt);
+        let (id, text) =
+            (prompt.uuid.unwrap_or_else(MessageId::random), prompt.message.content.text());
+        let mut answers = Answers::default();
+        if prompt.should_query != Some(false) {
+            let fields = || json!({ "prompt": text });
+            answers = turn
+                .unless_interrupted(self.scope.raise_quietly::<UserPromptSubmit>(None, fields))
+                .await?;
+        }
+        notices.extend(answers.notices.drain(..).map(|line| (line, false)));
+        if let Some(why) = answers.objection().or(answers.stop.take()) {
+            let mut line = format!("A UserPromptSubmit hook blocked the prompt: {why}");
+            if answers.last("suppressOriginalPrompt").is_none_or(|suppress| suppress != true) {
+                line = format!("{line}\n\nThe prompt was: {text}");
+            }
+            notices.push((line.clone(), true));
+            return Ok(Some(line));
+        }
+
+        let files = match is_literal {
+            true => Vec::new(),
+            false => turn.unless_interrupted(self.read_mentions(turn, &text)).await?,
+        };
+        let mut content = prompt.message.content;
+        if let Some(pasted) = prompt.pasted_content {
+            content = Content::Blocks(
+                [content].into_iter().chain(pasted).flat_map(into_blocks).collect(),
+            );
+        }
+        if let Some(checkpoints) = self.scope.workspace.config().checkpoints.clone() {
+            let id = id.clone();
+            let begun = unblock(move || checkpoints.begin(&id)).await;
+            begun.map_err(|error| {
+                Ending::Broken(format!("A checkpoint could not be made: {error}"))
+            })?;
+        }
+        if steers {
+            self.add_steering(&id, content);
+        } else {
+            turn.unless_interrupted(self.brief()).await?;
+            self.add_prompt(&id, content);
+        }
+        expansion.into_iter().chain(files).for_each(|content| self.add_hidden(content));
+        self.adopt(&answers);
+        Ok(None)
+    }
+
+    fn adopt(&mut self, answers: &Answers) {
+        answers.context.iter().for_each(|note| self.add_note(note));
+        if let Some(title) = answers.last("sessionTitle").and_then(|title| title.as_str()) {
+            self.log.transcript.set_title(title);
+        }
+    }
+
+    /// The files that `text` names with `@`. The user chose them, so only a deny rule stops one.
+    async fn read_mentions(&self, turn: &Turn, text: &str) -> Vec<Content> {
+        let mut files = Vec::new();
+        for path in mentions(text) {
+            let input = JsonObject::from_iter([("file_path".to_owned(), path.into())]);
+            let (scope, cancel) = (Arc::clone(&self.scope), turn.cancel.clone());
+            let call = CallContext { scope, id: Default::default(), cancel };
+            let Ok(read) = READ.prepare(&input, &call).await else { continue };
+            let judged = self.scope.describe(READ.name(), &read.access).hook_allowed();
+            if matches!(self.scope.policy.decide(&judged), Verdict::Deny(_)) {
+                continue;
+            }
+            let output = read.run.await;
+            if !output.is_error {
+                let lead = prompt::note(&format!("The user attached {path}. Its contents follow."));
+                let notes =
+                    output.context.iter().map(|text| ContentBlock::text(prompt::note(text)));
+                let blocks =
+                    [ContentBlock::text(lead)].into_iter().chain(into_blocks(output.content));
+                files.push(Content::Blocks(blocks.chain(notes).collect()));
+            }
+        }
+        files
+    }
+}
+
+/// What a task or another agent says must not be able to attach files or run commands.
+pub(super) fn is_typed(prompt: &UserMessage) -> bool {
+    let is_human = |origin: &Origin| origin.kind == OriginKind::Human;
+    prompt.client_composed != Some(true) && prompt.origin.as_deref().is_none_or(is_human)
+}
+
+/// Each `@path` or `@"a path"` that begins a word, once.
+fn mentions(text: &str) -> Vec<&str> {
+    let mut paths = Vec::new();
+    for (at, _) in text.match_indices('@') {
+        let (before, rest) = (&text[..at], &text[at + 1..]);
+        if paths.len() == MAX_MENTIONS
+            || !before.chars().next_back().is_none_or(char::is_whitespace)
+        {
+            continue;
+        }
+        let path = match rest.strip_prefix('"') {
+            Some(quoted) => quoted.split('"').next(),
+            None => rest
+                .split(char::is_whitespace)
+                .next()
+                .map(|word| word.trim_end_matches(['.', ',', ';', ':', '!', '?', ')'])),
+        };
+        paths.extend(path.filter(|path| !path.is_empty() && !paths.contains(path)));
+    }
+    paths
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_mention_begins_a_word() {
+        let text = "@a.txt, me@example.com @ and @\"b c.txt\" or @a.txt?";
+        assert_eq!(super::mentions(text), ["a.txt", "b c.txt"]);
+    }
+}

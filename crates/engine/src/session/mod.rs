@@ -1,0 +1,86 @@
+//! A session: what its agents share, and the task that serves its host.
+
+pub(crate) mod commands;
+mod controls;
+mod files;
+mod intake;
+mod ledger;
+mod queue;
+mod report;
+mod serve;
+
+use std::sync::Arc;
+
+use longrein_api::Client;
+use longrein_protocol::{Informational, PermissionDenial, SessionConfig, SessionId, SystemMessage};
+use tokio_util::sync::CancellationToken;
+
+use self::commands::Command;
+pub(crate) use self::controls::Refusal;
+pub(crate) use self::ledger::{CostState, Ledger, add_usage};
+pub(crate) use self::queue::Queue;
+pub(crate) use self::serve::serve;
+use crate::hooks::Hooks;
+use crate::host::Host;
+use crate::mcp::Servers;
+use crate::prompt::Instructions;
+use crate::setup::Places;
+use crate::sync::Lock;
+use crate::tool::Tool;
+use crate::transcript::{Store, Transcript};
+use crate::wire::message;
+
+/// What the agents of one session share. Nothing in it may hold an agent's scope, or neither would
+/// ever be freed.
+pub(crate) struct Session {
+    /// With the `env` of the settings laid over it.
+    pub(crate) config: SessionConfig,
+    pub(crate) places: Places,
+    pub(crate) host: Arc<Host>,
+    pub(crate) client: Client,
+    pub(crate) queue: Queue,
+    pub(crate) hooks: Hooks,
+    pub(crate) mcp: Servers,
+    pub(crate) instructions: Instructions,
+    /// Those that belong to no MCP server.
+    pub(crate) tools: Lock<Vec<Arc<dyn Tool>>>,
+    pub(crate) commands: Lock<Vec<Arc<dyn Command>>>,
+    pub(crate) ledger: Lock<Ledger>,
+    /// The calls that were denied since the last result.
+    pub(crate) denials: Lock<Vec<PermissionDenial>>,
+    pub(crate) store: Store,
+    /// `/clear` replaces it.
+    pub(crate) transcript: Lock<Arc<Transcript>>,
+    /// All work must end. Each turn's token is a child of this.
+    pub(crate) stopped: CancellationToken,
+    /// The host has dropped its link, which also stops the session.
+    pub(crate) abandoned: CancellationToken,
+}
+
+impl Session {
+    pub(crate) fn id(&self) -> SessionId {
+        self.transcript.lock().id().clone()
+    }
+
+    pub(crate) fn transcript(&self) -> Arc<Transcript> {
+        Arc::clone(&self.transcript.lock())
+    }
+
+    pub(crate) fn all_tools(&self) -> Vec<Arc<dyn Tool>> {
+        let mut tools = self.tools.lock().clone();
+        tools.extend(self.mcp.tools());
+        tools
+    }
+
+    /// Shows the user a line that the model does not see.
+    pub(crate) fn inform(&self, level: &str, content: String, ends_turn: bool) {
+        self.host.system(SystemMessage::Informational(message!(
+            self,
+            Informational {
+                content,
+                level: level.to_owned(),
+                prevent_continuation: ends_turn.then_some(true),
+            }
+        )));
+    }
+}

@@ -1,0 +1,208 @@
+//! From a configuration to a session that is ready for its first prompt.
+
+mod settings;
+mod supported;
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use longrein_api::{Client, ModelOptions};
+use longrein_permissions::{Policy, Setup, project_is_trusted};
+use longrein_protocol::{Effort, SessionConfig, SessionId, Thinking};
+use longrein_tools::{Checkpoints, Environment, Sandbox, Workspace, WorkspaceConfig};
+use tokio_util::sync::CancellationToken;
+
+pub(crate) use self::settings::Layers;
+use crate::Resources;
+use crate::agent::{Agent, Scope};
+use crate::error::{Error, Result};
+use crate::hooks::Hooks;
+use crate::host::Host;
+use crate::mcp::Servers;
+use crate::prompt::{self, Instructions};
+use crate::session::{Ledger, Queue, Session, commands};
+use crate::sync::{Lock, unblock};
+use crate::tool;
+use crate::transcript::{Log, Past, Store};
+
+const HOME: &str = if cfg!(windows) { "USERPROFILE" } else { "HOME" };
+
+/// The directories that a session reads its configuration from.
+pub(crate) struct Places {
+    /// With its links resolved.
+    pub(crate) cwd: PathBuf,
+    pub(crate) project: PathBuf,
+    pub(crate) home: Option<PathBuf>,
+    pub(crate) config_dir: Option<PathBuf>,
+}
+
+/// All that comes from the file system, which is read in one trip off the async threads.
+struct Loaded {
+    config: SessionConfig,
+    places: Places,
+    settings: Layers,
+    policy: Policy,
+    system: Vec<String>,
+    instructions: Instructions,
+}
+
+pub(crate) async fn build(
+    config: SessionConfig,
+    resources: Resources,
+    host: Host,
+) -> Result<(Agent, Past)> {
+    supported::check_options(&config)?;
+    let Loaded { config, places, settings, policy, system, instructions } =
+        unblock(move || load(config)).await?;
+
+    let client =
+        Client::new(&resources.http, &resources.models, &config).map_err(Error::from_api)?;
+    let model = model_options(&config, &settings)?;
+    let mut ledger = Ledger::new(config.max_budget_usd)?;
+    for name in
+        model.fallback_models.iter().map(|name| Some(&**name)).chain([model.model.as_deref()])
+    {
+        ledger.check_priced(&client.model(name)).map_err(Error::Invalid)?;
+    }
+    let tools = tool::built_in(&config)?;
+    let env = command_environment(&config);
+    let directories = policy.working_directories();
+    let sandbox = settings.sandbox()?;
+    let sandbox = Sandbox::start(&sandbox, &places.cwd, &directories[1..], &env).await;
+    let sandbox = sandbox.map_err(Error::from_sandbox)?;
+
+    // Last of all that can fail, since it takes the lease.
+    let host = Arc::new(host);
+    let store = Store::new(&config, &places, resources.sessions, &host)?;
+    let (transcript, mut past) = store.open(&config).await?;
+    ledger.resume(past.cost.take());
+
+    let workspace = workspace(&config, &places, transcript.id(), env, sandbox);
+    let system = transcript.keep_system_prompt(&config, system, past.system.take());
+    let abandoned = CancellationToken::new();
+    let session = Arc::new(Session {
+        queue: Queue::new(&config),
+        mcp: Servers::new(&config, &host),
+        hooks: Hooks::default(),
+        commands: Lock::new(commands::built_in()),
+        tools: Lock::new(tools),
+        ledger: Lock::new(ledger),
+        denials: Lock::default(),
+        transcript: Lock::new(Arc::new(transcript)),
+        stopped: abandoned.child_token(),
+        abandoned,
+        instructions,
+        store,
+        client,
+        host,
+        places,
+        config,
+    });
+    let log = Log::main(session.transcript());
+    let mut agent = Agent::new(Scope::new(session, policy, workspace, model, None), log, &system);
+    agent.max_turns = agent.scope.session.config.max_turns;
+    agent.restore(std::mem::take(&mut past.messages));
+    Ok((agent, past))
+}
+
+fn load(mut config: SessionConfig) -> Result<Loaded> {
+    let places = Places::new(&config)?;
+    let Places { cwd, project, home, config_dir } = &places;
+    let settings = Layers::load(&config, cwd, project, config_dir.as_deref())?;
+    supported::check_settings(&settings)?;
+    let setup = Setup::new(cwd, &config)
+        .home(home.as_deref())
+        .config_dir(config_dir.as_deref())
+        .settings(&settings.resolved)
+        .flag_settings(&settings.flag)
+        .trusted(
+            settings.resolved.effective.get("permissions").is_some() && places.is_trusted(&config),
+        );
+    let policy = Policy::new(setup).map_err(|error| match error {
+        longrein_permissions::Error::Unsupported(what) => {
+            tracing::error!(what, "a permission setting is not supported");
+            let reason = "`auto` mode and narrowed working directories need the CLI engine";
+            Error::Unsupported { option: "permissions", reason }
+        }
+        error => Error::invalid(error),
+    })?;
+    let system = prompt::system(&config.system_prompt, cwd)?;
+    let sources = settings::sources(&config, config_dir.as_deref());
+    let instructions = Instructions::load(&places, sources)?;
+    settings.apply(&mut config);
+    Ok(Loaded { config, places, settings, policy, system, instructions })
+}
+
+impl Places {
+    fn new(config: &SessionConfig) -> Result<Self> {
+        let directory = |option, path: &Path| match dunce::canonicalize(path) {
+            Ok(real) if real.is_dir() => Ok(real),
+            Ok(_) => Err(Error::invalid(format!("`{option}` {path:?} is not a directory"))),
+            Err(error) => Err(Error::invalid(format!("`{option}` {path:?} is unusable: {error}"))),
+        };
+        let cwd = directory("cwd", config.cwd.as_deref().unwrap_or(Path::new(".")))?;
+        let project = match &config.project_config_root {
+            Some(root) => directory("project_config_root", &cwd.join(root))?,
+            None => cwd.clone(),
+        };
+        let home = config.env.get(HOME).filter(|home| !home.is_empty()).map(|home| cwd.join(home));
+        let config_dir = longrein_settings::config_dir(|name| config.env.get(name));
+        Ok(Self { config_dir: config_dir.map(|dir| cwd.join(dir)), cwd, project, home })
+    }
+
+    fn is_trusted(&self, config: &SessionConfig) -> bool {
+        let is_moved = config.env.get("CLAUDE_CONFIG_DIR").is_some_and(|dir| !dir.is_empty());
+        let dir = if is_moved { &self.config_dir } else { &self.home };
+        dir.as_ref().is_some_and(|dir| project_is_trusted(&dir.join(".claude.json"), &self.cwd))
+    }
+}
+
+/// The options, then the variables, then the settings.
+fn model_options(config: &SessionConfig, settings: &Layers) -> Result<ModelOptions> {
+    let mut options = ModelOptions::from_config(config).map_err(Error::from_api)?;
+    options.model = options.model.or_else(|| settings.text("model").map(str::to_owned));
+    options.effort = options.effort.or_else(|| settings.text("effortLevel").map(Effort::from));
+    if settings.all("alwaysThinkingEnabled").last().is_some_and(|on| on == false) {
+        options.thinking.get_or_insert(Thinking::Disabled);
+    }
+    Ok(options)
+}
+
+fn command_environment(config: &SessionConfig) -> Environment {
+    let inherited = (!config.env.cleared).then(std::env::vars_os).into_iter().flatten();
+    let mut variables: BTreeMap<_, _> = inherited.collect();
+    for (name, value) in &config.env.changes {
+        match value {
+            Some(value) => variables.insert(name.clone(), value.0.clone()),
+            None => variables.remove(name),
+        };
+    }
+    variables.into_iter().collect()
+}
+
+fn workspace(
+    config: &SessionConfig,
+    places: &Places,
+    id: &SessionId,
+    env: Environment,
+    sandbox: Option<Sandbox>,
+) -> Workspace {
+    let temp = config.env.get("TMPDIR").map_or_else(std::env::temp_dir, |dir| places.cwd.join(dir));
+    let temp = dunce::canonicalize(&temp).unwrap_or(temp);
+    let mut workspace = WorkspaceConfig::new(&places.cwd, temp.join(format!("longrein-{id}")));
+    let backups = match &places.config_dir {
+        Some(dir) => dir.join("longrein-file-history").join(id.as_str()),
+        None => temp.join(format!("longrein-{id}-file-history")),
+    };
+    workspace.checkpoints = config.enable_file_checkpointing.then(|| Checkpoints::new(backups));
+    (workspace.env, workspace.sandbox, workspace.background) = (env, sandbox, false);
+    Workspace::new(workspace)
+}
+
+/// The text of a file that an option names.
+pub(crate) fn read_text(file: &Path) -> Result<String> {
+    let text = std::fs::read_to_string(file)
+        .map_err(|error| Error::invalid(format!("cannot read {file:?}: {error}")))?;
+    Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n"))
+}

@@ -1,0 +1,171 @@
+//! What a tool is to the engine.
+
+mod output;
+mod plan;
+mod question;
+mod workspace;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use futures_util::future::BoxFuture;
+use longrein_protocol::{
+    Approver, Content, JsonObject, McpProvenance, Selection, SessionConfig, ToolUseId,
+};
+use longrein_tools::Target;
+use serde_json::Value;
+use tokio_util::sync::CancellationToken;
+
+pub(crate) use self::output::STRUCTURED_OUTPUT;
+pub(crate) use self::workspace::READ;
+use crate::agent::Scope;
+use crate::error::{Error, Result};
+
+/// Something that the model can call. Every call takes the path in [`crate::pipeline`].
+pub(crate) trait Tool: Send + Sync {
+    fn name(&self) -> &str;
+
+    /// Its entry in a request, which it should serialise only once.
+    fn definition(&self) -> longrein_api::Tool;
+
+    /// Whether this agent gets it. Permission rules are applied besides.
+    fn is_offered(&self, _scope: &Scope) -> bool {
+        true
+    }
+
+    /// Whether the call may run beside its like in the same reply.
+    fn runs_in_parallel(&self, _input: &JsonObject) -> bool {
+        false
+    }
+
+    fn mcp_server(&self) -> Option<McpProvenance> {
+        None
+    }
+
+    /// Tidies what the model wrote, before hooks and the host see it.
+    fn normalize(&self, _input: &mut JsonObject, _scope: &Scope) {}
+
+    /// Checks the input, and changes nothing. It is called again if the input is replaced.
+    fn prepare<'a>(
+        &'a self,
+        input: &'a JsonObject,
+        call: &'a CallContext,
+    ) -> BoxFuture<'a, Result<Prepared, Invalid>>;
+
+    /// What the model is shown when a hook replaces the structured output.
+    fn render(&self, data: &Value) -> Content {
+        Content::Text(data.as_str().map_or_else(|| data.to_string(), str::to_owned))
+    }
+}
+
+/// One call, and the agent that made it.
+#[derive(Clone)]
+pub(crate) struct CallContext {
+    pub(crate) scope: Arc<Scope>,
+    pub(crate) id: ToolUseId,
+    /// The turn's token.
+    pub(crate) cancel: CancellationToken,
+}
+
+/// A call that is ready, and waits for permission.
+pub(crate) struct Prepared {
+    pub(crate) access: Access,
+    /// Polled only once the call is allowed, and then to its end: it must return soon after
+    /// [`CallContext::cancel`] fires.
+    pub(crate) run: BoxFuture<'static, Output>,
+}
+
+impl Prepared {
+    pub(crate) fn new(access: Access, run: impl Future<Output = Output> + Send + 'static) -> Self {
+        Self { access, run: Box::pin(run) }
+    }
+}
+
+/// What the permission rules judge a call by.
+#[derive(Debug, Clone)]
+pub(crate) enum Access {
+    /// The tool's name. It needs permission.
+    Tool,
+    /// The tool's name. It runs unless a rule or a hook objects.
+    Harmless,
+    /// The call exists to get the host's answer.
+    Interactive,
+    Read(Target),
+    Write(Target),
+    Shell {
+        command: String,
+        cwd: PathBuf,
+        sandboxed: bool,
+    },
+    Url(String),
+}
+
+/// Why a call's input was refused.
+#[derive(Debug)]
+pub(crate) struct Invalid {
+    pub(crate) message: String,
+    /// What the message rests on. If the rules deny that, the model hears the denial instead.
+    pub(crate) access: Option<Access>,
+}
+
+impl<T: Into<String>> From<T> for Invalid {
+    fn from(message: T) -> Self {
+        Self { message: message.into(), access: None }
+    }
+}
+
+/// What came of a call.
+#[derive(Debug, Default)]
+pub(crate) struct Output {
+    /// What the model is shown.
+    pub(crate) content: Content,
+    /// What the host and hooks get.
+    pub(crate) data: Value,
+    pub(crate) is_error: bool,
+    /// Notes for the model, which follow the results of the whole reply.
+    pub(crate) context: Vec<String>,
+    /// The turn's structured answer, which ends it.
+    pub(crate) answer: Option<Value>,
+}
+
+impl Output {
+    pub(crate) fn text(text: impl Into<String>, data: Value) -> Self {
+        Self { content: Content::Text(text.into()), data, ..Self::default() }
+    }
+
+    pub(crate) fn error(message: impl Into<String>) -> Self {
+        let message = message.into();
+        let data = format!("Error: {message}").into();
+        Self { is_error: true, ..Self::text(message, data) }
+    }
+}
+
+/// The built-in tools that `config` selects.
+pub(crate) fn built_in(config: &SessionConfig) -> Result<Vec<Arc<dyn Tool>>> {
+    let mut tools = workspace::all();
+    tools.push(Arc::new(question::AskUserQuestion::new(config)));
+    tools.extend(plan::both());
+    if let Some(Selection::Only(names)) = &config.tools {
+        let is_known = |name: &String| {
+            name == STRUCTURED_OUTPUT
+                || name.starts_with("mcp__")
+                || tools.iter().any(|tool| tool.name() == name)
+        };
+        if let Some(name) = names.iter().find(|name| !is_known(name)) {
+            tracing::error!(name, "there is no such built-in tool");
+            let reason = "it names a tool that this engine lacks";
+            return Err(Error::Unsupported { option: "tools", reason });
+        }
+        tools.retain(|tool| names.iter().any(|name| name == tool.name()));
+    }
+    if let Some(schema) = &config.output_schema {
+        tools.push(Arc::new(output::StructuredOutput::new(schema)?));
+    }
+    Ok(tools)
+}
+
+/// Whether this is the main agent, and somebody is there to answer it.
+fn has_user(scope: &Scope) -> bool {
+    let approver = &scope.session.config.approver;
+    scope.subagent.is_none() && !matches!(approver, None | Some(Approver::Nobody))
+}

@@ -1,0 +1,132 @@
+//! The tools that work on files and run commands.
+
+use std::path::Path;
+use std::sync::{Arc, LazyLock};
+
+use futures_util::future::BoxFuture;
+use longrein_permissions::Policy;
+use longrein_protocol::JsonObject;
+use longrein_protocol::hook::CwdChanged;
+use longrein_tools::{Guard, Tool as Kind};
+use serde_json::{Value, json};
+
+use super::{Access, CallContext, Invalid, Output, Prepared, Tool};
+use crate::agent::Scope;
+
+pub(crate) static READ: LazyLock<Arc<dyn Tool>> =
+    LazyLock::new(|| WorkspaceTool::shared(Kind::Read));
+
+pub(super) fn all() -> Vec<Arc<dyn Tool>> {
+    static ALL: LazyLock<[Arc<dyn Tool>; 7]> = LazyLock::new(|| {
+        use Kind::{Bash, Edit, Glob, Grep, NotebookEdit, Read, Write};
+        [Bash, Edit, Glob, Grep, NotebookEdit, Read, Write].map(WorkspaceTool::shared)
+    });
+    ALL.to_vec()
+}
+
+struct WorkspaceTool {
+    kind: Kind,
+    definition: longrein_api::Tool,
+}
+
+impl WorkspaceTool {
+    fn shared(kind: Kind) -> Arc<dyn Tool> {
+        let spec: Value = serde_json::from_str(kind.definition().get()).unwrap_or_default();
+        let description = spec["description"].as_str().unwrap_or_default();
+        let definition = longrein_api::Tool::new(kind.name(), description, &spec["input_schema"]);
+        Arc::new(Self { kind, definition })
+    }
+}
+
+impl Tool for WorkspaceTool {
+    fn name(&self) -> &str {
+        self.kind.name()
+    }
+
+    fn definition(&self) -> longrein_api::Tool {
+        self.definition.clone()
+    }
+
+    fn runs_in_parallel(&self, _: &JsonObject) -> bool {
+        matches!(self.kind, Kind::Read | Kind::Glob | Kind::Grep)
+    }
+
+    /// A hook that checks a prefix must not be misled by `..` or a relative path.
+    fn normalize(&self, input: &mut JsonObject, scope: &Scope) {
+        for field in ["file_path", "notebook_path"] {
+            if let Some(Value::String(path)) = input.get_mut(field)
+                && !path.is_empty()
+                && let Some(absolute) = scope.absolute(Path::new(path)).to_str()
+            {
+                absolute.clone_into(path);
+            }
+        }
+    }
+
+    fn prepare<'a>(
+        &'a self,
+        input: &'a JsonObject,
+        call: &'a CallContext,
+    ) -> BoxFuture<'a, Result<Prepared, Invalid>> {
+        Box::pin(async move {
+            let ready =
+                call.scope.workspace.prepare(self.kind, input).await.map_err(|refusal| {
+                    Invalid { message: refusal.message, access: refusal.access.map(Access::from) }
+                })?;
+            Ok(Prepared::new(ready.access().clone().into(), run(ready, call.clone())))
+        })
+    }
+}
+
+async fn run(
+    ready: longrein_tools::Call,
+    CallContext { scope, cancel, .. }: CallContext,
+) -> Output {
+    let (access, old_cwd) = (ready.access().clone(), scope.workspace.cwd());
+    let rules = Rules { hides: scope.policy.hidden(), policy: scope.policy.clone() };
+    let outcome = ready.run(Arc::new(rules), &cancel).await;
+    let (content, is_error) = (outcome.content, outcome.is_error);
+    let mut output = Output { content, data: json!(outcome.output), is_error, ..Output::default() };
+    let aftermath = async {
+        let new_cwd = scope.workspace.cwd();
+        match access {
+            longrein_tools::Access::Read(target) if !is_error => {
+                output.context = scope.instructions_for(&target.written).await;
+            }
+            longrein_tools::Access::Shell { .. } if new_cwd != old_cwd => {
+                let fields = || json!({ "old_cwd": old_cwd, "new_cwd": new_cwd });
+                scope.raise::<CwdChanged>(None, fields).await;
+            }
+            _ => {}
+        }
+    };
+    cancel.run_until_cancelled(aftermath).await;
+    output
+}
+
+impl From<longrein_tools::Access> for Access {
+    fn from(access: longrein_tools::Access) -> Self {
+        use longrein_tools::Access::{Fetch, Read, Shell, Write};
+        match access {
+            Read(target) => Self::Read(target),
+            Write(target) => Self::Write(target),
+            Shell { command, cwd, sandboxed } => Self::Shell { command, cwd, sandboxed },
+            Fetch(url) => Self::Url(url.into()),
+        }
+    }
+}
+
+struct Rules<H> {
+    policy: Policy,
+    hides: H,
+}
+
+impl<H: Fn(&Path) -> bool + Send + Sync + 'static> Guard for Rules<H> {
+    fn hides(&self, path: &Path) -> bool {
+        (self.hides)(path)
+    }
+
+    fn is_additional_directory(&self, path: &Path) -> bool {
+        self.policy.working_directories().iter().any(|directory| path.starts_with(directory))
+    }
+}

@@ -1,0 +1,129 @@
+//! A session's transcript, in Claude Code's format.
+
+mod log;
+mod open;
+mod stored;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use longrein_protocol::{EngineFrame, SessionConfig, SessionId, ToolUseId, TranscriptMirror};
+use longrein_sessions::{Entry, Part, Writer};
+use serde::Serialize;
+use serde_json::json;
+
+pub(crate) use self::log::{AssistantRow, AttachmentRow, Log, UserRow};
+pub(crate) use self::open::{Origin, Past, Store};
+pub(crate) use self::stored::{Stored, StoredAttachment};
+use crate::host::Host;
+use crate::wire::record;
+
+/// How long the engine waits for a store that is down before it gives the turn up.
+const PATIENCE: Duration = Duration::from_secs(60);
+
+/// The `type` of the entry that holds a system prompt. Claude Code skips it.
+const SYSTEM_PROMPT: &str = "longrein-system-prompt";
+
+/// One session id, and where its entries go.
+pub(crate) struct Transcript {
+    id: SessionId,
+    cwd: PathBuf,
+    /// Where Claude Code would keep it.
+    path: PathBuf,
+    /// `None` if the session is not persisted.
+    writer: Option<Writer>,
+    mirror: Option<Arc<Host>>,
+}
+
+impl Transcript {
+    pub(crate) fn id(&self) -> &SessionId {
+        &self.id
+    }
+
+    /// The file of a part, if the store is Claude Code's folder.
+    pub(crate) fn path(&self, part: &Part) -> PathBuf {
+        match part.is_main() {
+            true => self.path.clone(),
+            false => self.path.with_extension("").join(part.as_str()),
+        }
+    }
+
+    /// Queues an entry. [`flush`](Self::flush) tells whether it was stored.
+    pub(crate) fn append(&self, part: &Part, entry: &impl Serialize) {
+        let Some(writer) = &self.writer else { return };
+        match Entry::new(entry) {
+            Ok(entry) => writer.append(part, [entry]),
+            Err(error) => return tracing::error!(%error, "cannot write a transcript entry"),
+        }
+        if let Some(host) = &self.mirror {
+            let (file_path, entries) = (self.path(part), vec![json!(entry)]);
+            host.send(EngineFrame::TranscriptMirror(record!(TranscriptMirror {
+                file_path,
+                entries
+            })));
+        }
+    }
+
+    /// Queues an entry that is about the session, and no part of its conversation.
+    pub(crate) fn label(&self, kind: &str, fields: impl Serialize) {
+        #[derive(Serialize)]
+        #[serde(rename_all = "camelCase")]
+        struct Label<'a, F> {
+            r#type: &'a str,
+            #[serde(flatten)]
+            fields: F,
+            session_id: &'a SessionId,
+        }
+        self.append(&Part::MAIN, &Label { r#type: kind, fields, session_id: &self.id });
+    }
+
+    pub(crate) fn set_title(&self, title: &str) {
+        self.label("custom-title", json!({ "customTitle": title }));
+    }
+
+    /// The system prompt to use: the conversation's first, if the options ask for a snapshot.
+    pub(crate) fn keep_system_prompt(
+        &self,
+        config: &SessionConfig,
+        current: Vec<String>,
+        stored: Option<Vec<String>>,
+    ) -> Vec<String> {
+        match (config.system_prompt.snapshot, stored) {
+            (None | Some(true), Some(stored)) => return stored,
+            (Some(true), None) => self.label(SYSTEM_PROMPT, json!({ "blocks": current })),
+            _ => {}
+        }
+        current
+    }
+
+    /// Waits until the store has all that was queued. The error is a sentence for the host.
+    pub(crate) async fn flush(&self) -> Result<(), String> {
+        let Some(writer) = &self.writer else { return Ok(()) };
+        patiently(writer, writer.flush()).await
+    }
+
+    /// Stores the fact that a deferred call is about to run, so that nobody runs it again.
+    pub(crate) async fn release_call(&self, call: &ToolUseId) -> Result<(), String> {
+        let Some(writer) = &self.writer else { return Ok(()) };
+        patiently(writer, writer.release_call(call)).await
+    }
+
+    /// Stores what is queued, and releases the lease.
+    pub(crate) async fn close(&self) {
+        if let Some(writer) = &self.writer
+            && let Err(error) = patiently(writer, writer.close()).await
+        {
+            tracing::error!(error, session = %self.id, "the end of a transcript is lost");
+        }
+    }
+}
+
+async fn patiently(
+    writer: &Writer,
+    stored: impl Future<Output = longrein_sessions::Result<()>>,
+) -> Result<(), String> {
+    let late = |_| Err(writer.last_error().unwrap_or(longrein_sessions::Error::Timeout(PATIENCE)));
+    let stored = tokio::time::timeout(PATIENCE, stored).await.unwrap_or_else(late);
+    stored.map_err(|error| format!("The transcript could not be stored: {error}"))
+}
