@@ -68,3 +68,9 @@ impl fmt::Debug for Link {
         f.debug_struct("Link").field("closed", &self.input.is_none()).finish_non_exhaustive()
     }
 }
+
+// A host must be able to start and drive a session from any task.
+const _: fn() = || {
+    fn movable(_: impl Future<Output = Result<impl Stream + Send + Unpin, Error>> + Send) {}
+    movable(start(SessionConfig::default(), Resources::default()));
+};
