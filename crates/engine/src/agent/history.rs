@@ -31,7 +31,12 @@ impl Agent {
 
     /// Adds a prompt that joins a running turn.
     pub(crate) fn add_steering(&mut self, id: &MessageId, content: Content) {
-        let attachment = json!({ "type": STEERING, "prompt": content, "source_uuid": id, "commandMode": "prompt" });
+        let attachment = json!({
+            "type": STEERING,
+            "prompt": content,
+            "source_uuid": id,
+            "commandMode": "prompt",
+        });
         self.log.append(&MessageId::random(), AttachmentRow { attachment });
         self.push_steering(content);
     }

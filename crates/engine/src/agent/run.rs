@@ -39,7 +39,13 @@ impl Agent {
             Ending::Failed(failure) => {
                 self.report_failure(turn, failure);
                 let Failure { kind, message, .. } = failure;
-                let fields = || json!({ "error": kind, "error_details": message, "last_assistant_message": message });
+                let fields = || {
+                    json!({
+                        "error": kind,
+                        "error_details": message,
+                        "last_assistant_message": message,
+                    })
+                };
                 let raised = self.scope.raise::<StopFailure>(Some(kind.as_str()), fields);
                 _ = turn.unless_interrupted(raised).await;
             }

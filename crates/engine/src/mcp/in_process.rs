@@ -45,7 +45,11 @@ impl Connection for InProcess {
     fn open(&self) -> BoxFuture<'_, Result<Value, String>> {
         Box::pin(async {
             let client = json!({ "name": "longrein", "version": env!("CARGO_PKG_VERSION") });
-            let params = json!({ "protocolVersion": PROTOCOL_VERSION, "capabilities": {}, "clientInfo": client });
+            let params = json!({
+                "protocolVersion": PROTOCOL_VERSION,
+                "capabilities": {},
+                "clientInfo": client,
+            });
             let greeting = self.request("initialize", params).await?;
             let ready = self.wrap(json!({ "method": "notifications/initialized" }));
             self.host.ask(ready).await.map_err(|error| error.to_string())?;

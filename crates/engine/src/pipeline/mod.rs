@@ -202,7 +202,13 @@ impl Passage<'_> {
     async fn review(&mut self, output: &mut Output, duration_ms: u64) {
         let name = Some(self.tool.name());
         let mut answers = if output.is_error {
-            let error = || json!({ "error": output.content.text(), "is_interrupt": false, "duration_ms": duration_ms });
+            let error = || {
+                json!({
+                    "error": output.content.text(),
+                    "is_interrupt": false,
+                    "duration_ms": duration_ms,
+                })
+            };
             self.scope.raise::<PostToolUseFailure>(name, || self.fields(error())).await
         } else {
             let response = || json!({ "tool_response": output.data, "duration_ms": duration_ms });

@@ -14,8 +14,8 @@ const PRESET: &str = include_str!("preset.md");
 
 const PLAN_RULE: &str = "Plan mode is on: the user wants to approve a plan before anything \
     changes. Read and search freely, but do not edit files or run commands that change anything.";
-const PLAN_STEPS: &str = "Study the code involved, and settle any open question with the user. Then \
-    write a plan that names the files to change, the approach, and how you will check the result.";
+const PLAN_STEPS: &str = "Study the code involved, and settle any open question with the user. \
+    Then write a plan that names the files to change, the approach, and how to check the result.";
 const PLAN_HANDOVER: &str = "Put the finished plan forward with ExitPlanMode, or as your answer if \
     you do not have that tool.";
 pub(crate) const PLAN_OVER: &str = "Plan mode is off. You may make changes.";

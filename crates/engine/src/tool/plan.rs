@@ -18,7 +18,7 @@ pub(super) fn both() -> [Arc<dyn Tool>; 2] {
             then put a plan to the user. Use it before large or risky work where the user would \
             want a say in the approach. Small or clearly specified tasks do not need it.";
         let exit = "Puts your finished plan to the user. If they approve, plan mode ends and you \
-            carry the plan out. Use it only in plan mode, and not for research that needs no change.";
+            carry the plan out. Use it only in plan mode, and not for mere research.";
         let plan = json!({ "type": "string", "description": "The whole plan, in Markdown." });
         [
             PlanTool::shared(ENTER, enter, json!({}), prepare_entry),

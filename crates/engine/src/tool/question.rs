@@ -108,7 +108,11 @@ fn definition(preview: Option<&str>) -> longrein_api::Tool {
         "multiSelect": { "type": "boolean", "description": "Whether several may be chosen." },
     });
     let questions = list(1, question, &["question", "header", "options", "multiSelect"]);
-    let schema = json!({ "type": "object", "properties": { "questions": questions }, "required": ["questions"] });
+    let schema = json!({
+        "type": "object",
+        "properties": { "questions": questions },
+        "required": ["questions"],
+    });
     longrein_api::Tool::new(NAME, DESCRIPTION, &schema)
 }
 

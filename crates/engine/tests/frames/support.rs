@@ -128,11 +128,18 @@ impl Host {
             None => return,
             Some("can_use_tool") => json!({ "behavior": "allow" }),
             Some(_) if self.defers.is_some_and(|marker| command.contains(marker)) => json!({
-                "hookSpecificOutput": { "hookEventName": "PreToolUse", "permissionDecision": "defer" },
+                "hookSpecificOutput": {
+                    "hookEventName": "PreToolUse",
+                    "permissionDecision": "defer",
+                },
             }),
             Some(_) => json!({}),
         };
-        let response = json!({ "subtype": "success", "request_id": frame["request_id"], "response": response });
+        let response = json!({
+            "subtype": "success",
+            "request_id": frame["request_id"],
+            "response": response,
+        });
         self.send(json!({ "type": "control_response", "response": response })).await;
     }
 
