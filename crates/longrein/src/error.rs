@@ -29,11 +29,11 @@ pub enum Error {
     Invalid(String),
 
     /// An option does not work here.
-    #[error("`{option}` is not supported {reason}")]
+    #[error("`{option}` is not supported: {reason}")]
     Unsupported {
         /// The option.
         option: &'static str,
-        /// Where, and why not.
+        /// Why not.
         reason: &'static str,
     },
 

@@ -3,15 +3,17 @@
 //! [`query`] runs one task, and a [`Client`] holds a conversation. [`Options`] sets up either.
 //!
 //! ```no_run
-//! use longrein::{Client, Message, Options, PermissionMode, query};
+//! use longrein::{Client, Engine, Message, Options, PermissionMode, query};
 //!
+//! # #[cfg(feature = "embedded")]
 //! # async fn example() -> longrein::Result<()> {
 //! // One answer. `finish` waits until the run is over and is Ok only for a completed run.
 //! let done = query("What is 2 + 2?", Options::new()).await?.finish().await?;
 //! println!("{}", done.text());
 //!
-//! // A task, streamed. `Query` and `Turn` are Streams, with an inherent `next`.
+//! // A task, streamed, in-process. `Query` and `Turn` are Streams, with an inherent `next`.
 //! let options = Options::new()
+//!     .engine(Engine::Embedded)
 //!     .cwd("repo")
 //!     .permission_mode(PermissionMode::AcceptEdits)
 //!     .allowed_tools(["Bash(cargo test *)"]);
@@ -49,12 +51,12 @@ pub mod terminal;
 mod transport;
 mod warm;
 
-pub use callback::{
-    Answer, AnswerError, Approval, CallContext, Matcher, PendingCall, Questions,
-};
+pub use callback::{Answer, AnswerError, Approval, CallContext, Matcher, PendingCall, Questions};
 pub use client::{Background, Client, Turn};
 pub use controls::{Controls, PluginReload, SettingsPatch};
 pub use error::{BoxError, Error, Result, Wait};
+#[cfg(feature = "embedded")]
+pub use longrein_engine::Resources;
 pub use longrein_protocol::tool::{ToolInput, ToolOutput};
 pub use longrein_protocol::{
     AgentDefinition, Approver, AssistantMessage, ContentBlock, Decision, Destination, Effort,
@@ -70,12 +72,18 @@ pub use outcome::{Limit, Outcome};
 pub use prompt::{Input, Prompt};
 pub use query::{Query, query, resume};
 pub use structured::query_as;
-pub use transport::{Launch, MINIMUM_CLI_VERSION, Transport};
+pub use transport::{Engine, Launch, MINIMUM_CLI_VERSION, Transport};
 pub use warm::{Claim, Pool, PoolOptions, Spare, Warm, prewarm, startup};
 #[doc(inline)]
 pub use {
     longrein_protocol as protocol, longrein_sessions as sessions, longrein_settings as settings,
 };
+
+/// The embedded engine's table of models: their aliases, limits and prices.
+#[cfg(feature = "embedded")]
+pub mod models {
+    pub use longrein_engine::{LongPrompt, Model, Models, Prices, ThinkingSupport};
+}
 
 const _: () = {
     const fn shared<T: Clone + Send + Sync>() {}

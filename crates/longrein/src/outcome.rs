@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use longrein_protocol::{ResultMessage, ResultSubtype, TerminalReason};
+use longrein_protocol::{ResultMessage, ResultSubtype, TerminalReason, ToolUseBlock};
 
 use crate::{Error, PendingCall, Result};
 
@@ -12,8 +12,9 @@ use crate::{Error, PendingCall, Result};
 pub enum Outcome {
     /// The agent finished.
     Completed(Box<ResultMessage>),
-    /// A hook deferred a tool call. Keep it, and [`resume`](crate::resume) with a decision.
-    Deferred(Box<PendingCall>, Box<ResultMessage>),
+    /// Hooks deferred tool calls: one, or on the embedded engine any number. Keep them, and
+    /// [`resume`](crate::resume) with a decision for each in turn.
+    Deferred(Vec<PendingCall>, Box<ResultMessage>),
     /// The host stopped it: by an interrupt, a denial that interrupts, or a hook. There is no
     /// result if the prompt had not begun.
     Interrupted(Option<Box<ResultMessage>>),
@@ -49,11 +50,16 @@ impl Outcome {
         }
     }
 
-    /// The call that waits for a decision.
+    /// The first call that waits for a decision.
     pub fn pending_call(&self) -> Option<&PendingCall> {
+        self.pending_calls().first()
+    }
+
+    /// Every call that waits for a decision, in the model's order.
+    pub fn pending_calls(&self) -> &[PendingCall] {
         match self {
-            Self::Deferred(call, _) => Some(call),
-            _ => None,
+            Self::Deferred(calls, _) => calls,
+            _ => &[],
         }
     }
 
@@ -98,8 +104,11 @@ impl From<ResultMessage> for Outcome {
                 ),
                 _,
             ) => Self::Interrupted(Some(result)),
-            (_, Some(call)) if succeeded => {
-                Self::Deferred(Box::new(PendingCall::new(&result.session_id, call.clone())), result)
+            (_, Some(_)) if succeeded => {
+                let pending = deferred_calls(&result)
+                    .iter()
+                    .map(|call| PendingCall::new(&result.session_id, call.clone()));
+                Self::Deferred(pending.collect(), result)
             }
             (
                 None
@@ -121,7 +130,8 @@ impl fmt::Display for Outcome {
         match self {
             Self::Completed(_) => f.write_str("the run completed"),
             Self::Deferred(pending, _) => {
-                write!(f, "the run deferred a {} call", pending.call().name)
+                let tools: Vec<_> = pending.iter().map(|pending| &*pending.call().name).collect();
+                write!(f, "the run waits for a decision on {}", tools.join(", "))
             }
             Self::Interrupted(_) => f.write_str("the run was interrupted"),
             Self::LimitReached(_, result) => {
@@ -130,6 +140,11 @@ impl fmt::Display for Outcome {
             Self::Failed(result) => write!(f, "the run failed: {}", explanation(result)),
         }
     }
+}
+
+/// The calls that the engine kept pending. Claude Code names only one.
+pub(crate) fn deferred_calls(result: &ResultMessage) -> &[ToolUseBlock] {
+    result.deferred_tool_uses.as_deref().unwrap_or(result.deferred_tool_use.as_slice())
 }
 
 /// The best account that an error result gives of itself.

@@ -6,12 +6,17 @@
 use std::collections::BTreeSet;
 use std::io::{self, Write};
 use std::os::unix::process::CommandExt;
-use std::process::{Child, Command, Stdio};
-use std::sync::{Mutex, PoisonError};
+use std::process::{Child, ChildStdin, Command, Stdio};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::thread;
+use std::time::Duration;
 
 use nix::unistd::Pid;
 
-static WATCHDOG: Mutex<Watchdog> = Mutex::new(Watchdog { shell: None, groups: BTreeSet::new() });
+/// Keeps a shell that dies as it starts from being replaced in a spin.
+const RESTART_DELAY: Duration = Duration::from_millis(100);
+
+static WATCHDOG: Mutex<Watchdog> = Mutex::new(Watchdog { input: None, groups: BTreeSet::new() });
 
 /// Has the group ended when the host ends.
 pub(crate) fn watch(group: Pid) -> io::Result<()> {
@@ -29,10 +34,13 @@ pub(crate) fn forget(group: Pid) {
     _ = tell("forget", group);
 }
 
+fn lock() -> MutexGuard<'static, Watchdog> {
+    WATCHDOG.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
 fn tell(verb: &str, group: Pid) -> io::Result<()> {
-    let mut watchdog = WATCHDOG.lock().unwrap_or_else(PoisonError::into_inner);
-    let line = format!("{verb} {group}\n");
-    let told = watchdog.write(&line).or_else(|_| watchdog.restart(&line));
+    let mut watchdog = lock();
+    let told = watchdog.send(&format!("{verb} {group}\n"));
     if verb == "watch" && told.is_ok() {
         watchdog.groups.insert(group);
     } else {
@@ -41,24 +49,36 @@ fn tell(verb: &str, group: Pid) -> io::Result<()> {
     told
 }
 
+/// Replaces a shell that someone kills, without waiting for the next group to come or go.
+fn outlive(mut shell: Child) {
+    _ = shell.wait();
+    thread::sleep(RESTART_DELAY);
+    let mut watchdog = lock();
+    if !watchdog.groups.is_empty() {
+        // An empty line does nothing to a shell that has taken over already.
+        _ = watchdog.send("\n");
+    }
+}
+
 struct Watchdog {
-    shell: Option<Child>,
+    input: Option<ChildStdin>,
     /// What a new shell must be told, if someone kills this one.
     groups: BTreeSet<Pid>,
 }
 
 impl Watchdog {
-    fn write(&mut self, lines: &str) -> io::Result<()> {
-        let input = self.shell.as_mut().and_then(|shell| shell.stdin.as_mut());
-        input.ok_or(io::ErrorKind::NotConnected)?.write_all(lines.as_bytes())
+    fn send(&mut self, line: &str) -> io::Result<()> {
+        self.write(line).or_else(|_| self.start().and_then(|()| self.write(line)))
     }
 
-    fn restart(&mut self, line: &str) -> io::Result<()> {
-        if let Some(mut dead) = self.shell.take() {
-            _ = dead.try_wait();
-        }
-        let shell = Command::new("/bin/sh")
-            .args(["-c", include_str!("watchdog.sh")])
+    fn write(&mut self, line: &str) -> io::Result<()> {
+        self.input.as_mut().ok_or(io::ErrorKind::NotConnected)?.write_all(line.as_bytes())
+    }
+
+    fn start(&mut self) -> io::Result<()> {
+        let mut shell = Command::new("/bin/sh")
+            .args(["-c", include_str!("watchdog.sh"), "sh"])
+            .args(self.groups.iter().map(Pid::to_string))
             .env_clear()
             .current_dir("/")
             .process_group(0)
@@ -66,8 +86,7 @@ impl Watchdog {
             .stdout(Stdio::null())
             .stderr(Stdio::null())
             .spawn()?;
-        self.shell = Some(shell);
-        let known: String = self.groups.iter().map(|group| format!("watch {group}\n")).collect();
-        self.write(&(known + line))
+        self.input = shell.stdin.take();
+        thread::Builder::new().name("longrein-watchdog".into()).spawn(|| outlive(shell)).map(drop)
     }
 }

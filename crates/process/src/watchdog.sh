@@ -1,5 +1,6 @@
 #!/bin/sh
 # longrein watchdog: reads "watch|end|forget GROUP", and ends the watched groups at end of input.
+# Its arguments are groups to watch from the start.
 trap '' HUP INT QUIT TERM
 # Programs such as timeout and setsid start groups of their own. Linux can list them.
 collect() {
@@ -23,6 +24,9 @@ end() {
   kill -s KILL -- $doomed
 }
 groups=' '
+for group; do
+  groups="$groups-$group "
+done
 while read -r verb group; do
   case $verb$groups in
     watch*) groups="$groups-$group " ;;

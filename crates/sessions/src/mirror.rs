@@ -121,10 +121,11 @@ impl Mirror {
 
     /// Takes an existing session, from whatever directory, and makes the two copies agree.
     ///
-    /// A session that only the folder has is uploaded, unless the store has a project key: on a
-    /// shared machine it could be another project's.
+    /// A session that only the folder has is uploaded, unless a store has held it, since it was
+    /// then deleted there. Nor is it if the store has a project key: on a shared machine it could
+    /// be another project's.
     pub async fn resume(&self, id: &SessionId) -> Result<Resumed> {
-        let Shared { local, store, project, .. } = &*self.0;
+        let Shared { local, store, project, files, .. } = &*self.0;
         let here = SessionKey::new(project.clone(), id)?;
         // Claude Code looks in its working directory's project first.
         let on_disk = match local.store.list(Some(project), Some(id)).await?.pop() {
@@ -133,10 +134,12 @@ impl Mirror {
         };
         let stored_key = match store {
             None => None,
-            Some(store) => match store.find(id).await? {
-                Some(listing) => Some(listing.key),
-                None if store.project.is_none() => on_disk.clone(),
-                None => return Err(Error::NotFound(id.clone())),
+            Some(store) => match (store.find(id).await?, &on_disk) {
+                (Some(listing), _) => Some(listing.key),
+                (None, Some(key)) if store.project.is_none() && !files.was_stored(key).await? => {
+                    Some(key.clone())
+                }
+                (None, _) => return Err(Error::NotFound(id.clone())),
             },
         };
         if on_disk.is_none() && stored_key.is_none() {
@@ -166,6 +169,7 @@ impl Mirror {
                 tokio::try_join!(stored.settle(), held.local.settle())?;
                 if part.is_main() {
                     held.sieve = difference.sieve;
+                    self.0.files.mark_stored(held.local.key()).await?;
                 }
             }
         }
@@ -206,7 +210,8 @@ impl Mirror {
 
     /// See [`Writer::flush`].
     pub async fn flush(&self) -> Result<()> {
-        join_all(self.records().iter().map(Writer::flush)).await.into_iter().collect()
+        let flushed = join_all(self.records().iter().map(Writer::flush)).await;
+        flushed.into_iter().chain([self.mark_stored().await]).collect()
     }
 
     /// Why the store is behind, while it is.
@@ -230,7 +235,16 @@ impl Mirror {
     /// Flushes, and gives up every lease and lock. Call it once Claude Code has exited.
     pub async fn close(&self) -> Result<()> {
         let writers: Vec<_> = self.held().values().flat_map(Held::writers).cloned().collect();
-        join_all(writers.iter().map(Writer::close)).await.into_iter().collect()
+        let closed = join_all(writers.iter().map(Writer::close)).await;
+        closed.into_iter().chain([self.mark_stored().await]).collect()
+    }
+
+    /// Keeps the local copies from bringing back a session that is later deleted from the store.
+    async fn mark_stored(&self) -> Result<()> {
+        let is_stored = |held: &&Held| held.stored.as_ref().is_some_and(Writer::has_stored);
+        let keys: Vec<_> =
+            self.held().values().filter(is_stored).map(|held| held.local.key().clone()).collect();
+        join_all(keys.iter().map(|key| self.0.files.mark_stored(key))).await.into_iter().collect()
     }
 
     /// After a failure the session is free again by the time that the caller hears of it.

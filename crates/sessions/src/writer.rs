@@ -83,6 +83,11 @@ impl Writer {
         &self.key
     }
 
+    /// Whether the store has taken any entry from this writer.
+    pub(crate) fn has_stored(&self) -> bool {
+        self.progress.borrow().stored > 0
+    }
+
     /// Queues entries, without waiting. [`flush`](Self::flush) tells whether they were stored.
     pub fn append(&self, part: &Part, entries: impl IntoIterator<Item = Entry>) {
         for entry in entries {

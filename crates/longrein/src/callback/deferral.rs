@@ -12,6 +12,7 @@ use longrein_protocol::{
 use serde_json::{Value, json};
 
 use crate::connection::Transcript;
+use crate::outcome::deferred_calls;
 use crate::{Outcome, PendingCall};
 
 /// What becomes of a deferred call when its session is resumed.
@@ -140,8 +141,9 @@ impl Deferrals {
 
     /// Adds to a result the deferrals that the engine did not keep.
     pub(super) fn report_dropped(&mut self, result: &mut ResultMessage) {
-        let kept = result.deferred_tool_use.as_ref().map(|call| &call.id);
-        let dropped: Vec<_> = self.calls.drain(..).filter(|call| Some(&call.id) != kept).collect();
+        let is_kept =
+            |call: &ToolUseBlock| deferred_calls(result).iter().any(|kept| kept.id == call.id);
+        let dropped: Vec<_> = self.calls.drain(..).filter(|call| !is_kept(call)).collect();
         for call in &dropped {
             tracing::warn!(tool = call.name, id = %call.id, "the engine could not keep a deferred call; it did not run");
         }
@@ -156,9 +158,12 @@ impl Deferrals {
         preview_format: Option<PreviewFormat>,
     ) -> Outcome {
         let mut outcome = Outcome::from(result);
-        if let Outcome::Deferred(pending, _) = &mut outcome {
-            (pending.cwd, pending.preview_format) = (cwd, preview_format);
-            pending.permission_mode.clone_from(&self.permission_mode);
+        if let Outcome::Deferred(calls, _) = &mut outcome {
+            for pending in calls {
+                pending.cwd.clone_from(&cwd);
+                pending.preview_format.clone_from(&preview_format);
+                pending.permission_mode.clone_from(&self.permission_mode);
+            }
         }
         outcome
     }

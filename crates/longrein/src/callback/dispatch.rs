@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
 
 use super::deferral::Deferrals;
-use super::hooks::{Hooks, REPLAY};
+use super::hooks::{Hooks, PROJECT, REPLAY};
 use super::open::{OpenRequests, Reply, Subject, Work};
 use super::{Approval, CallContext, Callbacks, Handler, Replay, preview};
 use crate::mcp::Servers;
@@ -136,6 +136,9 @@ impl Dispatcher {
                 |event| reply(self.replay.answer(event, self.hooks.approves)),
             );
             return (Subject::Other, work);
+        }
+        if let Some(check) = self.hooks.project.as_ref().filter(|_| callback_id == PROJECT) {
+            return (Subject::Other, check.clone().review_change(self.cwd.clone()));
         }
         let is_tool_gate =
             input.get("hook_event_name").is_some_and(|name| name == PreToolUse::NAME);

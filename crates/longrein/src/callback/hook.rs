@@ -6,6 +6,7 @@ use futures_util::FutureExt;
 use longrein_protocol::hook::*;
 use longrein_protocol::{HookRegistration, JsonObject, Secret, SessionConfig};
 use serde_json::{Value, json};
+use tokio::time::Instant;
 
 use super::open::Work;
 use super::{CONTEXT, CallContext, Handler, Matcher};
@@ -48,11 +49,11 @@ impl Hook {
         let unsupported = |reason| Err(Error::Unsupported { option: self.event, reason });
         let pattern = self.matcher.pattern.as_deref().unwrap_or_default();
         match self.event {
-            Setup::NAME => unsupported("as a callback: it is over before a host can register one"),
-            TeammateIdle::NAME => unsupported("here: Claude Code forms teams only in a terminal"),
-            DirectoryAdded::NAME => unsupported("here: no command or control of a host raises it"),
+            Setup::NAME => unsupported("it is over before a host can register one"),
+            TeammateIdle::NAME => unsupported("Claude Code forms teams only in a terminal"),
+            DirectoryAdded::NAME => unsupported("no command or control of a host raises it"),
             CwdChanged::NAME | FileChanged::NAME if config.settings_file.is_some() => {
-                unsupported("with `settings_file`: pass the file's contents to `settings`")
+                unsupported("it needs `settings` in place of `settings_file`")
             }
             FileChanged::NAME if pattern.is_empty() || pattern.contains('*') => {
                 Err(Error::invalid(
@@ -95,10 +96,13 @@ impl Hook {
     /// Calls it once `ready` is. An error blocks a gate; its cause is for the host, not the model.
     pub(super) fn call(&self, input: JsonObject, ready: impl Future + Send + 'static) -> Work {
         let (event, limit, call) = (self.event, self.matcher.timeout, self.handler.call(input));
+        let began = Instant::now();
         let in_time = tokio::time::timeout(limit, ready.then(|_| call));
         let answer = in_time.map(move |answer| {
+            // No timer can stop a hook that blocks its thread, but its late answer does not count.
+            let answer = answer.ok().filter(|_| began.elapsed() <= limit);
             answer
-                .unwrap_or_else(|_| Err(format!("it took more than {limit:?}").into()))
+                .unwrap_or_else(|| Err(format!("it took more than {limit:?}").into()))
                 .inspect_err(|error| tracing::error!(event, %error, "a hook failed"))
                 .map_err(|_| "The host's hook failed.".to_owned())
         });

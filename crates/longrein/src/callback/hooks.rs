@@ -13,6 +13,7 @@ use longrein_protocol::{Approver, Decision, HookRegistration, JsonObject, ToolPe
 use serde::Deserialize;
 use serde_json::json;
 
+use super::ProjectCheck;
 use super::hook::{Hook, registration};
 use super::lifecycle::Lifecycle;
 use super::open::Work;
@@ -20,6 +21,8 @@ use crate::Options;
 
 /// The id of the host's own hook that answers for a deferred call.
 pub(super) const REPLAY: &str = "replay";
+/// The id of the host's own hook that repeats the [`ProjectCheck`].
+pub(super) const PROJECT: &str = "project";
 /// The id of the host's own hook that follows the [`Lifecycle`].
 const OBSERVER: &str = "observer";
 
@@ -28,6 +31,7 @@ pub(super) struct Hooks {
     /// Whether approvals come to the host.
     pub(super) approves: bool,
     pub(super) lifecycle: Lifecycle,
+    pub(super) project: Option<ProjectCheck>,
 }
 
 impl Hooks {
@@ -36,6 +40,8 @@ impl Hooks {
             hooks: options.callbacks.hooks.clone(),
             approves: options.config.approver == Some(Approver::Host),
             lifecycle: Lifecycle::new(&options.config),
+            // The embedded engine does not follow changes to files.
+            project: ProjectCheck::of(options).filter(|_| !options.is_embedded()),
         }
     }
 
@@ -71,6 +77,9 @@ impl Hooks {
         }
         if replays {
             add(PreToolUse::NAME, registration(REPLAY, true));
+        }
+        if self.project.is_some() {
+            add(ConfigChange::NAME, registration(PROJECT, true));
         }
         (!by_event.is_empty()).then_some(by_event)
     }

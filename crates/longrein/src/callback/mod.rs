@@ -10,6 +10,7 @@ mod matcher;
 mod open;
 mod pending;
 mod preview;
+mod project;
 mod question;
 
 use std::panic::AssertUnwindSafe;
@@ -26,6 +27,7 @@ use longrein_protocol::{
 };
 pub use matcher::Matcher;
 pub use pending::PendingCall;
+pub(crate) use project::ProjectCheck;
 pub use question::{Answer, AnswerError, Questions};
 use tokio_util::sync::CancellationToken;
 

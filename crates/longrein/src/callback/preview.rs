@@ -76,6 +76,7 @@ pub(super) fn sanitise_frame(frame: &mut EngineFrame) {
             result
                 .deferred_tool_use
                 .iter_mut()
+                .chain(result.deferred_tool_uses.iter_mut().flatten())
                 .for_each(|call| sanitise_call(&call.name, &mut call.input));
             result
                 .permission_denials

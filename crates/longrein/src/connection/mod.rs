@@ -5,6 +5,7 @@
 
 mod actor;
 mod mailbox;
+mod offer;
 mod requests;
 mod shared;
 mod spill;

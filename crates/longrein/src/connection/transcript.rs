@@ -3,11 +3,12 @@
 use std::time::Duration;
 
 use longrein_protocol::{Decision, SessionId, ToolUseId, TranscriptMirror};
-use longrein_sessions::{self as sessions, ForkOptions, Mirror};
+use longrein_sessions::{self as sessions, DeferredCall, ForkOptions, Mirror, Sessions};
 
 use crate::{Error, Options, Outcome, PendingCall, Result, Wait};
 
-/// Holds nothing when no transcript is written, or when it is on another machine.
+/// Holds nothing when no transcript is written, when it is on another machine, or when the
+/// embedded engine holds it.
 #[derive(Debug, Clone)]
 pub(crate) struct Transcript {
     mirror: Option<Mirror>,
@@ -22,7 +23,9 @@ impl Transcript {
     ) -> Result<Self> {
         let (store, config) = (&options.host.session_store, &options.config);
         let mirror = match (options.config_dir(), &config.cwd) {
-            (Some(config_dir), Some(cwd)) if config.persist_session != Some(false) => {
+            (Some(config_dir), Some(cwd))
+                if config.persist_session != Some(false) && !options.is_embedded() =>
+            {
                 Some(Mirror::new(&config_dir, cwd, store.clone())?)
             }
             _ => None,
@@ -32,6 +35,15 @@ impl Transcript {
             options.config.mirror_transcript = mirror.wants_frames();
             let taken = transcript.in_time(take(mirror, options, decided)).await;
             transcript.release_on_error(taken).await?;
+        } else if let Some(decided @ (pending, _)) = decided
+            && let Some(sessions) =
+                store.clone().or(options.config_dir().map(Sessions::in_config_dir))
+        {
+            // This only words the error. The engine checks again once it has the lease.
+            let checked = async {
+                check_decidable(&sessions.info(pending.session_id()).await?.deferred, decided)
+            };
+            transcript.in_time(checked).await?;
         }
         Ok(transcript)
     }
@@ -121,7 +133,7 @@ async fn take(
         if config.resume_drops_turn.is_some() {
             return Err(Error::Unsupported {
                 option: "resume_drops_turn",
-                reason: "when forking in a store",
+                reason: "a fork in a store cannot check it",
             });
         }
         let mut how = ForkOptions::new();
@@ -142,7 +154,13 @@ async fn take(
         return Ok(());
     };
     let deferred = mirror.resume(id).await?.deferred;
-    let Some((pending, decision)) = decided else { return Ok(()) };
+    decided.map_or(Ok(()), |decided| check_decidable(&deferred, decided))
+}
+
+fn check_decidable(
+    deferred: &[DeferredCall],
+    (pending, decision): (&PendingCall, &Decision),
+) -> Result<()> {
     let call = &pending.call().id;
     match deferred.iter().find(|waiting| waiting.call.id == *call) {
         None => Err(Error::NotPending(call.clone())),

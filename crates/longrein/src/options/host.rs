@@ -10,7 +10,7 @@ use longrein_protocol::{SessionConfig, setters};
 use longrein_sessions::Sessions;
 
 use crate::opaque::Opaque;
-use crate::{Launch, Options, Result, Transport};
+use crate::{Engine, Launch, Options, Result, Transport};
 
 /// How long a [`Query`](crate::Query) waits for background commands and subagents after its last
 /// prompt has been answered. When the time is up, they are stopped.
@@ -21,6 +21,20 @@ pub enum BackgroundWork {
     FailAfter(Duration),
     /// The run then keeps its outcome. This suits an agent that leaves a server running.
     StopAfter(Duration),
+}
+
+/// # The engine
+impl Options {
+    setters! { in host;
+        /// Picks what runs the agent. The default is Claude Code.
+        engine(value Engine);
+    }
+
+    #[cfg(feature = "embedded")]
+    setters! {
+        /// Gives the embedded engine what its sessions share, such as your own table of models.
+        resources(value crate::Resources);
+    }
 }
 
 /// # Limits and waits

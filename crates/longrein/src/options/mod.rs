@@ -16,7 +16,7 @@ pub(crate) use resolve::check_directory;
 use crate::AnyMcpServer;
 use crate::callback::Callbacks;
 use crate::connection::{Inbox, Outbox, mailbox};
-use crate::transport::{CliOptions, Connector};
+use crate::transport::{CliOptions, Connector, Engine};
 
 /// How a session is set up.
 ///
@@ -42,12 +42,18 @@ pub struct Options {
     pub(crate) host: HostOptions,
     pub(crate) cli: CliOptions,
     pub(crate) connector: Option<Connector>,
+    #[cfg(feature = "embedded")]
+    pub(crate) resources: Option<crate::Resources>,
 }
 
 impl Options {
     /// The defaults.
     pub fn new() -> Self {
         Self::default()
+    }
+
+    pub(crate) fn is_embedded(&self) -> bool {
+        self.host.engine != Engine::Cli
     }
 
     pub(crate) fn mailbox(&self) -> (Outbox, Inbox) {
@@ -58,6 +64,7 @@ impl Options {
 /// What only the host acts on, whatever the engine.
 #[derive(Debug, Clone)]
 pub(crate) struct HostOptions {
+    pub(crate) engine: Engine,
     pub(crate) verbatim_prompts: bool,
     pub(crate) initialize_timeout: Duration,
     pub(crate) control_timeout: Duration,
@@ -71,6 +78,7 @@ pub(crate) struct HostOptions {
 impl Default for HostOptions {
     fn default() -> Self {
         Self {
+            engine: Engine::Cli,
             verbatim_prompts: false,
             initialize_timeout: Duration::from_secs(60),
             control_timeout: Duration::from_secs(60),

@@ -47,6 +47,10 @@ pub async fn prewarm(options: Options) -> Result<Spare> {
     if let Some(parking) = &parking {
         parked.config.cwd = Some(parking.path().to_owned());
     }
+    if options.is_embedded() {
+        parked.config.persist_session = Some(false);
+        parked.host.session_store = None;
+    }
     Ok(Spare { client: Client::connect(parked).await?, options, _parking: parking })
 }
 
@@ -78,6 +82,10 @@ impl Spare {
     /// After [`Error::ClaimRefused`], start the session cold with [`Claim::apply_to`].
     pub async fn claim(self, mut claim: Claim) -> Result<Warm> {
         let Self { client, mut options, _parking } = self;
+        // Starting anew is as quick as a claim could be. The spare has only checked the options.
+        if options.is_embedded() {
+            return super::startup(claim.apply_to(options)).await;
+        }
         if let Some(key) = HOOK_SETTINGS.iter().find(|key| claim.settings.0.0.contains_key(**key)) {
             return Err(Error::ClaimRefused(format!(
                 "the setting {key:?} must be given to `prewarm`"
@@ -128,6 +136,8 @@ impl Spare {
                 error => refused(error),
             })?;
         }
+        options.config.agents.extend(claim.agents);
+        options.check_agents(&claimed.initialize)?;
         client.shared.set_session_id(&claimed.session_id);
         client.shared.update_info(|info| *info = claimed.initialize);
         Ok(Warm(client))

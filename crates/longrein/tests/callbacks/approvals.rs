@@ -254,3 +254,25 @@ async fn dropping_the_query_cancels_an_open_approval() {
     soon(controls.closed()).await.unwrap();
     assert!(!scene.path("a").exists());
 }
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+async fn a_callback_that_blocks_its_thread_holds_nothing_else_up() {
+    let scene = Scene::new([bash("touch late")]).await;
+    let (asked, gate) = (Log::new(), Arc::new(std::sync::Barrier::new(2)));
+    let (log, held) = (asked.clone(), Arc::clone(&gate));
+    let options = scene.options().can_use_tool(async move |request| {
+        log.push(());
+        held.wait();
+        Ok(request.allow())
+    });
+    let client = Client::connect(options).await.unwrap();
+    let turn = client.send("go").await.unwrap();
+    first(&asked).await;
+
+    soon(client.mcp_server_status()).await.unwrap();
+    soon(client.interrupt()).await.unwrap();
+    assert!(matches!(soon(turn.outcome()).await, Ok(Outcome::Interrupted(_))));
+    gate.wait();
+    ask(&client, "again").await;
+    assert!(!scene.path("late").exists());
+}

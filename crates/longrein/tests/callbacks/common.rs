@@ -92,7 +92,7 @@ pub(crate) async fn first<T: Clone>(log: &Log<T>) -> T {
     log.all().remove(0)
 }
 
-/// The errors that any test has logged since this was first used.
+/// The errors and warnings that any test has logged since this was first used.
 pub(crate) static ERRORS: LazyLock<Log<String>> = LazyLock::new(|| {
     let log = Log::new();
     tracing::subscriber::set_global_default(Errors(log.clone())).unwrap();
@@ -103,7 +103,7 @@ struct Errors(Log<String>);
 
 impl Subscriber for Errors {
     fn enabled(&self, metadata: &Metadata<'_>) -> bool {
-        metadata.is_event() && *metadata.level() == Level::ERROR
+        metadata.is_event() && *metadata.level() <= Level::WARN
     }
 
     fn event(&self, event: &Event<'_>) {

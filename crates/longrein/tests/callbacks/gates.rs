@@ -45,6 +45,18 @@ async fn pre_tool_use() {
 }
 
 #[tokio::test]
+async fn a_gate_that_blocks_its_thread_past_its_timeout_cannot_allow() {
+    let scene = Scene::new([bash("touch a")]).await;
+    let limit = Duration::from_millis(50);
+    let late = async move |event: PreToolUse| {
+        std::thread::sleep(limit * 2);
+        Ok(event.allow())
+    };
+    scene.finish(scene.options().hook(Matcher::any().timeout(limit), late)).await;
+    assert!(!scene.path("a").exists());
+}
+
+#[tokio::test]
 async fn permission_request() {
     fails_closed::<PermissionRequest>(&[bash("touch a")], async |scene, broken| {
         let options = scene.options().can_use_tool(async |request| Ok(request.allow()));
@@ -124,6 +136,17 @@ async fn worktree_create() {
     .await;
 }
 
+/// The engine does not say when it has begun to watch.
+async fn write_until_noticed(scene: &Scene, file: &str, text: &str, changes: &Log<ConfigChange>) {
+    soon(async {
+        while changes.all().is_empty() {
+            scene.write(file, text).unwrap();
+            let _ = tokio::time::timeout(Duration::from_secs(5), first(changes)).await;
+        }
+    })
+    .await;
+}
+
 /// Adds an allow rule to a session's settings, and says whether it took effect.
 async fn widening_applies(scene: &Scene, hooked: &dyn Fn(Options) -> Options) -> bool {
     let file = ".claude/settings.local.json";
@@ -136,14 +159,7 @@ async fn widening_applies(scene: &Scene, hooked: &dyn Fn(Options) -> Options) ->
             .await
             .unwrap();
     ask(&client, "Hello").await;
-    // The engine does not say when it has begun to watch.
-    soon(async {
-        while changes.all().is_empty() {
-            scene.write(file, r#"{ "permissions": { "allow": ["Bash"] } }"#).unwrap();
-            let _ = tokio::time::timeout(Duration::from_secs(5), first(&changes)).await;
-        }
-    })
-    .await;
+    write_until_noticed(scene, file, r#"{ "permissions": { "allow": ["Bash"] } }"#, &changes).await;
     ask(&client, "Touch it").await;
     assert_eq!(first(&changes).await.source, "local_settings");
     scene.path("a").exists()
@@ -158,6 +174,25 @@ async fn config_change() {
         assert!(!widening_applies(scene, broken).await);
     })
     .await;
+}
+
+#[tokio::test]
+async fn hooks_that_appear_in_an_untrusted_project_do_not_run() {
+    let errors = &*ERRORS;
+    let scene = Scene::new([]).await;
+    let file = scene.write(".claude/settings.json", "{}").unwrap();
+    scene.api.on("Wait", [bash("sleep 2")]);
+    let changes = Log::<ConfigChange>::new();
+    let options = scene.options().allowed_tools(["Bash"]).noting(&changes);
+    let client = Client::connect(options).await.unwrap();
+    ask(&client, "Hello").await;
+    let hook = json!([{ "hooks": [{ "type": "command", "command": "touch hooked" }] }]);
+    let hooks = json!({ "hooks": { "Stop": hook } });
+    write_until_noticed(&scene, ".claude/settings.json", &hooks.to_string(), &changes).await;
+    ask(&client, "Wait").await;
+
+    assert!(!scene.path("hooked").exists());
+    assert!(errors.all().iter().any(|line| line.contains(file.to_str().unwrap())));
 }
 
 #[tokio::test]

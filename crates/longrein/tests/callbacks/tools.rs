@@ -253,3 +253,16 @@ async fn a_server_that_cannot_work_is_refused() {
         assert!(matches!(&error, Error::Invalid(why) if why.contains(fault)), "{error}");
     }
 }
+
+#[tokio::test]
+async fn tools_and_skills_that_the_engine_lacks_are_logged() {
+    let log = &*ERRORS;
+    let scene = Scene::new([]).await;
+    scene.write(".claude/skills/baking/SKILL.md", "---\ndescription: Bakes\n---\nBake.").unwrap();
+    let options = scene.options().tools(["Agent", "Skill", "Raed"]).skills(["baking", "bkaing"]);
+    scene.finish(options).await;
+
+    let lines: Vec<_> = log.all().into_iter().filter(|line| line.contains("not list")).collect();
+    let is_logged = |name| lines.iter().any(|line| line.contains(name));
+    assert_eq!(["Raed", "bkaing", "Agent", "baking"].map(is_logged), [true, true, false, false]);
+}

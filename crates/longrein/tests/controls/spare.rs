@@ -203,3 +203,12 @@ async fn a_spare_can_be_closed_and_tells_when_it_dies() {
     soon(spare.exited()).await;
     assert!(matches!(spare.claim(Claim::new(scene.cwd())).await, Err(Error::ClaimRefused(_))));
 }
+
+#[tokio::test]
+async fn an_agent_that_the_claimed_project_lacks_is_refused() {
+    let scene = Scene::new([]).await;
+    scene.write(".claude/agents/own.md", "---\nname: own\ndescription: Mine\n---\nHelp.").unwrap();
+    try_claim(scene.options().agent("own"), Claim::new(scene.cwd())).await.unwrap();
+    let error = try_claim(scene.options().agent("onw"), Claim::new(scene.cwd())).await.unwrap_err();
+    assert!(error.to_string().contains("onw"), "{error}");
+}

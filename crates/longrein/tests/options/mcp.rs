@@ -136,3 +136,13 @@ async fn a_servers_tool_can_be_the_approver() {
     scene.finish(options.approver(Approver::McpTool("mcp__near__say".into()))).await;
     assert!(scene.path("approved").exists());
 }
+
+#[tokio::test]
+async fn a_missing_approver_fails_the_run_at_its_first_approval() {
+    let scene = Scene::new([bash("touch asked")]).await;
+    let options = scene.options().permission_mode(PermissionMode::Default);
+    let options = options.approver(Approver::McpTool("mcp__gone__say".into()));
+    let error = soon(longrein::query("go", options).await.unwrap().finish()).await.unwrap_err();
+    crate::assert_mentions(&error, "mcp__gone__say");
+    assert!(!scene.path("asked").exists());
+}

@@ -88,6 +88,7 @@ async fn values_that_the_engine_would_ignore_or_misread() {
         (o().stream_idle_timeout(Duration::from_secs(9)), "`stream_idle_timeout`"),
         (o().stream_idle_timeout(Duration::from_secs(1801)), "`stream_idle_timeout`"),
         (o().tools(["Read,Bash"]), "`tools`"),
+        (o().approver(longrein::Approver::McpTool("say".into())), "`approver`"),
         (o().betas(["a b"]), "`betas`"),
         (o().skills(["a,b"]), "`skills`"),
         (o().skills(["a) Bash(*"]), "`skills`"),

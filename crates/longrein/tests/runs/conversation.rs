@@ -14,7 +14,7 @@ use crate::support::*;
 
 const NEVER: Duration = Duration::from_secs(3600);
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn an_agent_reads_and_edits_files_and_runs_a_command() {
     let scene = Scene::new([]).await;
     let file = scene.write("greeting.txt", "Hello, wrold\n").unwrap();
@@ -43,7 +43,7 @@ async fn an_agent_reads_and_edits_files_and_runs_a_command() {
     assert_eq!(results(&messages)[0].text(), "Fixed.");
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn a_second_turn_remembers_the_first_and_has_its_own_cost() {
     let scene = Scene::new([Reply::text("Noted."), Reply::text("It is teal.")]).await;
     let client = Client::connect(scene.options()).await.unwrap();
@@ -64,7 +64,7 @@ async fn a_second_turn_remembers_the_first_and_has_its_own_cost() {
     assert!(matches!(client.send("more").await, Err(Error::Closed)));
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn a_session_resumes_in_another_process() {
     let scene = Scene::new([Reply::text("one"), Reply::text("two")]).await;
     let first = scene.finish(scene.options()).await;
@@ -74,7 +74,7 @@ async fn a_session_resumes_in_another_process() {
     assert!(second.session_cost_usd > second.turn_cost_usd());
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn prompts_sent_at_once_each_get_their_own_turn() {
     let scene = Scene::new([]).await;
     let client = Client::connect(scene.options().allowed_tools(["Bash"])).await.unwrap();
@@ -92,7 +92,7 @@ async fn prompts_sent_at_once_each_get_their_own_turn() {
     }
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn a_dropped_turn_runs_on() {
     let scene = Scene::new([bash("touch made"), Reply::text("first"), Reply::text("second")]).await;
     let client = Client::connect(scene.options().allowed_tools(["Bash"])).await.unwrap();
@@ -102,7 +102,7 @@ async fn a_dropped_turn_runs_on() {
     assert!(scene.path("made").exists());
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn a_stream_of_prompts_is_one_run() {
     let scene = Scene::new([Reply::text("1"), Reply::text("2"), Reply::text("3")]).await;
     let prompts = Input::stream(stream::iter(["a", "b", "c"]));
@@ -114,7 +114,7 @@ async fn a_stream_of_prompts_is_one_run() {
     );
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn a_later_prompt_does_not_hide_an_earlier_failure() {
     let scene = Scene::new([]).await;
     scene.api.on("doomed", [Reply::error(500)]);
@@ -127,7 +127,7 @@ async fn a_later_prompt_does_not_hide_an_earlier_failure() {
     assert!(scene.last_request().mentions("fine"));
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn a_picture_reaches_the_model() {
     const PIXEL: &[u8] =
         b"GIF89a\x01\0\x01\0\x80\0\0\0\0\0\xff\xff\xff,\0\0\0\0\x01\0\x01\0\0\x02\x02D\x01\0;";
@@ -143,7 +143,7 @@ async fn a_picture_reaches_the_model() {
     assert!(request.mentions("What is this?"));
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn a_prompt_can_be_added_without_asking_the_model() {
     let scene = Scene::new([]).await;
     let client = Client::connect(scene.options()).await.unwrap();
@@ -154,7 +154,7 @@ async fn a_prompt_can_be_added_without_asking_the_model() {
     assert!(scene.last_request().mentions("Background: tides"));
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn an_empty_prompt_is_refused() {
     let scene = Scene::new([]).await;
     let client = Client::connect(scene.options()).await.unwrap();
@@ -164,7 +164,7 @@ async fn an_empty_prompt_is_refused() {
     assert!(matches!(soon(run.finish()).await, Err(Error::Invalid(_))));
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn partial_messages_carry_text_and_pings() {
     // Claude Code passes a ping on after ten seconds of nothing else.
     let reply =
@@ -179,7 +179,7 @@ async fn partial_messages_carry_text_and_pings() {
     assert!(messages.iter().any(is_ping));
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn steering_joins_the_running_turn() {
     let scene = Scene::new([bash("touch began; until [ -e go-on ]; do sleep 0.05; done")]).await;
     let client = Client::connect(scene.options().allowed_tools(["Bash"])).await.unwrap();
@@ -198,7 +198,7 @@ async fn steering_joins_the_running_turn() {
     assert!(scene.last_request().mentions("use tabs"));
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn steering_that_comes_too_late_still_belongs_to_its_turn() {
     let scene =
         Scene::new([Reply::text("first").delay(Duration::from_secs(2)), Reply::text("second")])
@@ -211,7 +211,7 @@ async fn steering_that_comes_too_late_still_belongs_to_its_turn() {
     assert_eq!(soon(turn.finish()).await.unwrap().text(), "second");
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn an_interrupt_stops_the_model_or_a_tool_and_leaves_the_client_usable() {
     let scene = Scene::new([]).await;
     scene.api.on("think", [Reply::text("late").delay(NEVER)]);
@@ -239,7 +239,7 @@ async fn an_interrupt_stops_the_model_or_a_tool_and_leaves_the_client_usable() {
     client.close().await.unwrap();
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn an_interrupt_at_any_moment_stops_that_prompt_and_no_other() {
     let scene = Scene::new([]).await;
     scene.api.on("slow", [Reply::text("late").delay(NEVER)]);
@@ -256,7 +256,7 @@ async fn an_interrupt_at_any_moment_stops_that_prompt_and_no_other() {
     }
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn an_interrupted_stream_ends_without_an_error() {
     let scene = Scene::new([Reply::text("late").delay(NEVER)]).await;
     let mut run = query("go", scene.options()).await.unwrap();
@@ -268,7 +268,7 @@ async fn an_interrupted_stream_ends_without_an_error() {
     assert!(matches!(run.outcome().await, Ok(Outcome::Interrupted(_))));
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn a_limit_yields_the_result_and_then_an_error() {
     let scene = Scene::new([bash("true"), bash("true"), bash("true")]).await;
     for (options, limit) in [
@@ -293,7 +293,7 @@ async fn a_limit_yields_the_result_and_then_an_error() {
     }
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn a_turn_past_its_time_is_stopped_and_the_session_goes_on() {
     let scene = Scene::new([]).await;
     scene.api.on("slow", [Reply::text("late").delay(NEVER)]);

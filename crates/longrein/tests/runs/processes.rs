@@ -43,6 +43,27 @@ async fn killing_the_host_ends_the_engine_and_its_tools() {
 }
 
 #[tokio::test]
+async fn a_killed_watchdog_is_replaced() {
+    if let Some((_, options)) = host::role() {
+        query("go", options.allowed_tools(["Bash"])).await.unwrap().finish().await.unwrap();
+    }
+    let scene = Scene::new(script()).await;
+    let host = host::start(&scene, "run");
+    let pids = processes(&scene).await;
+    let watchdog = || {
+        let mut search = scene.command("pgrep");
+        search.args(["-P", &host.id().to_string(), "-f", "longrein watchdog"]);
+        String::from_utf8(search.output().unwrap().stdout).unwrap().trim().parse().ok()
+    };
+    let first = watchdog().unwrap();
+    kill(Pid::from_raw(first), Signal::SIGKILL).unwrap();
+    eventually("another took over", || watchdog().is_some_and(|pid| pid != first)).await;
+    host::kill(host);
+
+    assert_all_end(&scene, &pids).await;
+}
+
+#[tokio::test]
 async fn dropping_a_run_ends_everything_and_leaves_it_resumable() {
     let scene = Scene::new(script()).await;
     let run = query("go", scene.options().allowed_tools(["Bash"])).await.unwrap();

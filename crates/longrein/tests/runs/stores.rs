@@ -156,6 +156,28 @@ async fn a_pending_call_is_found_in_the_store_and_decided_elsewhere() {
     assert!(matches!(again, Err(Error::NotPending(_))) && !scene.path("approved").exists());
 }
 
+#[tokio::test]
+async fn a_local_session_is_uploaded_but_one_deleted_from_the_store_stays_deleted() {
+    let scene = Scene::new([bash("touch approved")]).await;
+    let store = Sessions::new(MemoryStore::new());
+    let stored = scene.options().session_store(store.clone());
+    for began_locally in [false, true] {
+        let options = if began_locally { scene.options() } else { stored.clone() };
+        let outcome = soon(query("go", deferring(options)).await.unwrap().outcome()).await.unwrap();
+        let pending = outcome.pending_call().unwrap().clone();
+        if began_locally {
+            let undecided = Client::connect(stored.clone().resume(pending.session_id())).await;
+            assert!(matches!(undecided, Err(Error::CallPending(_))));
+        }
+        store.delete(pending.session_id()).await.unwrap();
+
+        let resumed = resume(pending.clone(), Decision::allow(), stored.clone()).await;
+        assert!(matches!(resumed, Err(Error::SessionNotFound(_))), "{resumed:?}");
+        assert!(store.info(pending.session_id()).await.is_err());
+    }
+    assert!(!scene.path("approved").exists());
+}
+
 #[cfg(feature = "postgres")]
 mod postgres {
     use std::time::Duration;

@@ -1,8 +1,9 @@
-//! What every scenario starts from: a scripted API, a sealed environment and the real CLI.
+//! What every scenario starts from: a scripted API, a sealed environment and an engine.
 
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic, reason = "this is test code")]
 #![allow(dead_code, unreachable_pub, reason = "each test binary uses its own part of this")]
 
+use std::cell::Cell;
 use std::ops::Deref;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
@@ -10,12 +11,48 @@ use std::time::{Duration, Instant};
 
 use futures_util::{Stream, StreamExt};
 use longrein::protocol::Init;
-use longrein::{Client, Message, Options, ResultMessage, SystemMessage, query};
+use longrein::{Client, Engine, Message, Options, ResultMessage, SystemMessage, query};
 use longrein_testkit::{Reply, Request, ScriptedApi, Sealed, ToolResult, pinned_cli};
 use serde_json::json;
 
 /// Only a test that hangs waits this long.
 const PATIENCE: Duration = Duration::from_secs(120);
+
+thread_local! {
+    /// A plain `#[tokio::test]` runs on the real CLI.
+    pub static ENGINE: Cell<Engine> = const { Cell::new(Engine::Cli) };
+}
+
+/// Makes an async function a test on each engine: `#[apply(on_both_engines)]`.
+#[allow(unused_macros, reason = "each test binary uses its own part of this")]
+macro_rules! on_both_engines {
+    ($(#[$meta:meta])* async fn $name:ident() $body:block) => {
+        $(#[$meta])*
+        async fn $name() $body
+
+        mod $name {
+            #[tokio::test]
+            async fn cli() {
+                super::$name().await;
+            }
+
+            #[cfg(feature = "embedded")]
+            #[tokio::test]
+            async fn embedded() {
+                crate::support::ENGINE.set(longrein::Engine::Embedded);
+                super::$name().await;
+            }
+        }
+    };
+}
+
+#[allow(unused_imports, reason = "each test binary uses its own part of this")]
+pub(crate) use {macro_rules_attribute::apply, on_both_engines};
+
+/// Whether this run of a test is on the real CLI, for the few places where the engines differ.
+pub fn on_cli() -> bool {
+    ENGINE.get() == Engine::Cli
+}
 
 /// One test's world. It dereferences to its files.
 pub struct Scene {
@@ -30,7 +67,9 @@ impl Scene {
     }
 
     pub fn options(&self) -> Options {
-        Options::new().cli_path(pinned_cli().unwrap()).cwd(self.cwd()).env_clear().envs(self.env())
+        let options =
+            Options::new().engine(ENGINE.get()).cwd(self.cwd()).env_clear().envs(self.env());
+        if on_cli() { options.cli_path(pinned_cli().unwrap()) } else { options }
     }
 
     /// Runs the script to its end, which must be a completed one.

@@ -130,6 +130,9 @@ impl Actor {
             SystemMessage::Init(init) => {
                 self.dispatcher.begin_turn();
                 self.on_session_id(&init.session_id)?;
+                if let Some(wanted) = self.wanted.take() {
+                    wanted.report_missing(init);
+                }
                 // Claude Code drops a schema that it cannot compile, and says nothing.
                 if self.expects_structured_output
                     && !init.tools.iter().any(|tool| tool == "StructuredOutput")

@@ -14,6 +14,7 @@ use serde_json::Value;
 use tokio::sync::{mpsc, oneshot};
 
 use super::mailbox::Ending;
+use super::offer::Wanted;
 use super::requests::Requests;
 use super::timers::Timers;
 use super::turns::{Action, Phase, Turns};
@@ -54,6 +55,8 @@ pub(super) struct Actor {
 
     session_id: Option<SessionId>,
     resume: Option<SessionId>,
+    /// Present until the first turn says what is on offer.
+    wanted: Option<Wanted>,
     expects_structured_output: bool,
     interrupt_spares_tasks: bool,
     /// Whether the last prompt ended in a way that leaves its background work worth waiting for.
@@ -106,6 +109,7 @@ impl Actor {
             interrupters: Vec::new(),
             session_id: None,
             resume: options.config.resume.clone(),
+            wanted: Some(Wanted::new(&options.config)),
             expects_structured_output: options.config.output_schema.is_some(),
             interrupt_spares_tasks: options.config.per_task_stop_affordance,
             awaits_background: true,
@@ -231,10 +235,10 @@ impl Actor {
                 _ => false,
             };
         }
-        match &outcome {
+        match outcome.as_ref().ok().and_then(Outcome::pending_call) {
             // Any later turn, even one of the engine's own, would abandon the call.
-            Ok(Outcome::Deferred(call, _)) => {
-                self.shared.end_with(Error::CallPending(call.clone()));
+            Some(call) => {
+                self.shared.end_with(Error::CallPending(Box::new(call.clone())));
                 self.deferred = Some((prompt, outcome));
             }
             _ if self.transcript.is_mirrored() => {

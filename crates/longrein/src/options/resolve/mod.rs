@@ -9,6 +9,7 @@ use std::sync::Arc;
 
 use longrein_protocol::{Approver, Effort, EngineInfo, PermissionMode, PromptBase, Thinking};
 
+use crate::callback::ProjectCheck;
 use crate::{Error, Options, Result};
 
 impl Options {
@@ -18,6 +19,7 @@ impl Options {
         if let Some(contradiction) = self.contradiction(has_callback) {
             return Err(Error::invalid(contradiction));
         }
+        self.check_engine()?;
         names::check(&self.config)?;
         settings::check(&self.config)?;
         self.config.output_schema.iter().try_for_each(crate::schema::check_output)?;
@@ -43,6 +45,24 @@ impl Options {
         Ok(self)
     }
 
+    /// Refuses the host's options that belong to the other engine.
+    fn check_engine(&self) -> Result<()> {
+        #[cfg(feature = "embedded")]
+        if !self.is_embedded() && self.resources.is_some() {
+            return Err(Error::Unsupported {
+                option: "resources",
+                reason: "it is for the embedded engine",
+            });
+        }
+        let of_a_process = self.cli.first_set().or(self.connector.as_ref().map(|_| "transport"));
+        match of_a_process.filter(|_| self.is_embedded()) {
+            Some(option) => {
+                Err(Error::Unsupported { option, reason: "the embedded engine has no process" })
+            }
+            None => Ok(()),
+        }
+    }
+
     /// Whether the engine sees the host's files.
     pub(crate) fn is_local(&self) -> bool {
         self.cli.spawn.is_none() && self.connector.is_none()
@@ -55,13 +75,7 @@ impl Options {
 
     /// Refuses a project that could act before the user has said that they trust it.
     pub(crate) fn check_project(&self, cwd: Option<&Path>) -> Result<()> {
-        let project = self.config.project_config_root.as_deref().or(cwd);
-        match (project, &self.config.setting_sources) {
-            (Some(project), None) => {
-                Ok(longrein_settings::check_project(project, self.config_dir().as_deref())?)
-            }
-            _ => Ok(()),
-        }
+        ProjectCheck::of(self).map_or(Ok(()), |check| check.run(cwd))
     }
 
     /// Refuses an engine that started without an agent which the options name or define.
@@ -180,11 +194,13 @@ impl Options {
                 "`session_store` copies the transcript, so it needs `persist_session`",
             ),
             (
-                self.host.session_store.is_some() && self.config_dir().is_none(),
+                self.host.session_store.is_some()
+                    && !self.is_embedded()
+                    && self.config_dir().is_none(),
                 "`session_store` needs the engine's configuration directory on this machine",
             ),
             (
-                self.connector.is_some() && !self.cli.is_default(),
+                self.connector.is_some() && self.cli.first_set().is_some(),
                 "`transport` takes the place of `cli_path`, `spawn`, `user`, `stderr` and `max_buffer_size`",
             ),
         ];

@@ -1,6 +1,6 @@
 //! Names that the engine would read as something else.
 
-use longrein_protocol::{Selection, SessionConfig};
+use longrein_protocol::{Approver, Selection, SessionConfig};
 
 use crate::{Error, Result};
 
@@ -52,6 +52,11 @@ pub(super) fn check(config: &SessionConfig) -> Result<()> {
                 );
             }
         }
+    }
+    if let Some(Approver::McpTool(name)) = &config.approver
+        && !name.strip_prefix("mcp__").is_some_and(|rest| rest.contains("__"))
+    {
+        return refuse("approver", name, "is not a tool's full name, such as `mcp__server__tool`");
     }
     let mut variables = config.env.changes.keys().map(|name| name.to_string_lossy());
     if let Some(name) = variables.find(|name| name.is_empty() || name.contains(['=', '\0'])) {

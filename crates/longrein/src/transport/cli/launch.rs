@@ -231,11 +231,11 @@ fn check_ranges(config: &SessionConfig) -> Result<()> {
         limit.is_some_and(|limit| !millis.contains(&limit.as_millis()))
     };
     let (option, reason) = if outside(config.stream_idle_timeout, 10_000..=30 * 60_000) {
-        ("stream_idle_timeout", "by Claude Code below 10 seconds or above 30 minutes")
+        ("stream_idle_timeout", "Claude Code takes no value below 10 seconds or above 30 minutes")
     } else if outside(config.api_timeout, 1..=i32::MAX as u128) {
-        ("api_timeout", "by Claude Code below a millisecond or above 24 days")
+        ("api_timeout", "Claude Code takes no value below a millisecond or above 24 days")
     } else if config.api_max_retries > Some(15) {
-        ("api_max_retries", "by Claude Code above 15")
+        ("api_max_retries", "Claude Code takes no value above 15")
     } else {
         return Ok(());
     };

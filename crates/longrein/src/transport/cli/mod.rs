@@ -47,11 +47,17 @@ pub(crate) struct CliOptions {
 }
 
 impl CliOptions {
-    pub(crate) fn is_default(&self) -> bool {
-        matches!(
-            self,
-            Self { cli_path: None, spawn: None, user: None, stderr: None, max_buffer_size: None }
-        )
+    /// The name of one of these options that is set.
+    pub(crate) fn first_set(&self) -> Option<&'static str> {
+        let Self { cli_path, spawn, user, stderr, max_buffer_size } = self;
+        let options = [
+            ("cli_path", cli_path.is_some()),
+            ("spawn", spawn.is_some()),
+            ("user", user.is_some()),
+            ("stderr", stderr.is_some()),
+            ("max_buffer_size", max_buffer_size.is_some()),
+        ];
+        options.into_iter().find_map(|(name, is_set)| is_set.then_some(name))
     }
 }
 

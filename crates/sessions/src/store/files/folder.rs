@@ -55,6 +55,11 @@ impl Folder {
         self.session_dir(key).join("archived.json")
     }
 
+    /// It says that a store has held the session, and goes when the local copy is deleted.
+    pub(super) fn stored_mark(&self, key: &SessionKey) -> PathBuf {
+        self.session_dir(key).join("longrein-stored")
+    }
+
     pub(super) fn list(
         &self,
         project: Option<ProjectKey>,

@@ -21,7 +21,7 @@ use self::folder::Folder;
 use self::lock::Lock;
 use super::{Chunk, Lease, Listing, SessionStore};
 use crate::entry::Entry;
-use crate::error::{Error, Result, unblock};
+use crate::error::{Error, IoContext, Result, unblock};
 use crate::key::{Part, ProjectKey, SessionKey};
 use crate::row::kind;
 use crate::summary::Summary;
@@ -78,6 +78,17 @@ impl FileStore {
     pub(crate) async fn set_aside(&self, key: &SessionKey, part: &Part) -> Result<PathBuf> {
         let part = part.clone();
         self.on_disk(key, move |folder, key| folder.set_aside(key, &part)).await
+    }
+
+    /// Notes that another store has held the session, so that this is only a copy.
+    pub(crate) async fn mark_stored(&self, key: &SessionKey) -> Result<()> {
+        let mark = self.folder.stored_mark(key);
+        unblock(move || disk::open(&mark).at(&mark).map(drop)).await
+    }
+
+    pub(crate) async fn was_stored(&self, key: &SessionKey) -> Result<bool> {
+        let mark = self.folder.stored_mark(key);
+        unblock(move || mark.try_exists().at(&mark)).await
     }
 
     fn on_disk<T, F>(&self, key: &SessionKey, work: F) -> impl Future<Output = Result<T>>

@@ -1,0 +1,56 @@
+//! The embedded engine, as tasks in this process.
+
+use std::pin::Pin;
+use std::task::{Context, Poll};
+
+use futures_util::{Stream, StreamExt};
+use longrein_engine::Link;
+use longrein_protocol::{EngineFrame, HostFrame};
+
+use crate::{Error, Options, Result, Transport};
+
+pub(super) struct Embedded(Link);
+
+impl Embedded {
+    pub(super) async fn start(options: &Options) -> Result<Self> {
+        let mut resources = options.resources.clone().unwrap_or_default();
+        if let Some(store) = &options.host.session_store {
+            resources = resources.sessions(store.clone());
+        }
+        let mut config = (*options.config).clone();
+        // A spare of this engine is never claimed in place.
+        config.await_claim = false;
+        Ok(Self(longrein_engine::start(config, resources).await?))
+    }
+}
+
+impl Stream for Embedded {
+    type Item = Result<EngineFrame>;
+
+    fn poll_next(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Option<Self::Item>> {
+        self.0.poll_next_unpin(cx).map(|frame| frame.map(Ok))
+    }
+}
+
+impl Transport for Embedded {
+    fn send(&mut self, frame: HostFrame) {
+        self.0.send(frame);
+    }
+
+    fn close(&mut self) {
+        self.0.close();
+    }
+}
+
+impl From<longrein_engine::Error> for Error {
+    fn from(error: longrein_engine::Error) -> Self {
+        use longrein_engine::Error as Start;
+
+        match error {
+            Start::Unsupported { option, reason } => Self::Unsupported { option, reason },
+            Start::Sessions(error) => error.into(),
+            Start::Settings(error) => error.into(),
+            error => Self::Invalid(error.to_string()),
+        }
+    }
+}
