@@ -12,6 +12,8 @@ use crate::Error;
 const MIB: u64 = 1 << 20;
 const MAX_TEXT_MIB: u64 = 2;
 const MAX_LINKS: usize = 40;
+const MAX_ENTRIES: usize = 10_000;
+const MAX_DEPTH: usize = 16;
 
 /// Turns "it is not there" into `None`.
 fn optional<T>(path: &Path, result: io::Result<T>) -> Result<Option<T>, Error> {
@@ -77,6 +79,58 @@ pub(crate) fn list(dir: &Path) -> Result<Vec<PathBuf>, Error> {
     Ok(paths)
 }
 
+/// The `.claude` directory in `dir`, if it has one that is not the user's own `config_dir`.
+pub(crate) fn claude_dir(dir: &Path, config_dir: Option<&Path>) -> Result<Option<PathBuf>, Error> {
+    let claude = dir.join(".claude");
+    let is_users = |own: PathBuf| claude.canonicalize().is_ok_and(|real| real == own);
+    let is_users = || config_dir.and_then(|own| own.canonicalize().ok()).is_some_and(is_users);
+    Ok((is_dir(&claude)? && !is_users()).then_some(claude))
+}
+
+// Not `Path::extension`, which a file called just `.md` lacks.
+pub(crate) fn is_markdown(path: &Path) -> bool {
+    let name = path.as_os_str().as_encoded_bytes();
+    name.last_chunk::<3>().is_some_and(|end| end.eq_ignore_ascii_case(b".md"))
+}
+
+/// Lists directories, up to a limit on all their entries together.
+#[derive(Default)]
+pub(crate) struct Walk {
+    entries: usize,
+}
+
+impl Walk {
+    pub(crate) fn list(&mut self, dir: &Path) -> Result<Vec<PathBuf>, Error> {
+        let paths = list(dir)?;
+        self.entries += paths.len();
+        if self.entries > MAX_ENTRIES {
+            let reason = format!("the project has over {MAX_ENTRIES} agents, skills and commands");
+            return Err(Error::refused(dir, reason));
+        }
+        Ok(paths)
+    }
+
+    pub(crate) fn markdown_below(&mut self, dir: &Path) -> Result<Vec<PathBuf>, Error> {
+        self.descend(dir, 0)
+    }
+
+    fn descend(&mut self, dir: &Path, depth: usize) -> Result<Vec<PathBuf>, Error> {
+        if depth > MAX_DEPTH {
+            let reason = format!("it is over {MAX_DEPTH} directories deep, or in a loop of links");
+            return Err(Error::refused(dir, reason));
+        }
+        let mut files = Vec::new();
+        for path in self.list(dir)? {
+            if is_dir(&path)? {
+                files.extend(self.descend(&path, depth + 1)?);
+            } else if is_markdown(&path) {
+                files.push(path);
+            }
+        }
+        Ok(files)
+    }
+}
+
 pub(crate) fn read_bytes(file: &Path, max_mib: u64) -> Result<Option<Vec<u8>>, Error> {
     let Some(found) = metadata(file)? else { return Ok(None) };
     // Opening a FIFO would block.
@@ -92,13 +146,21 @@ pub(crate) fn read_bytes(file: &Path, max_mib: u64) -> Result<Option<Vec<u8>>, E
 }
 
 pub(crate) fn read_text(file: &Path) -> Result<Option<String>, Error> {
-    let bytes = read_bytes(file, MAX_TEXT_MIB)?;
+    read_text_within(file, MAX_TEXT_MIB)
+}
+
+fn read_text_within(file: &Path, max_mib: u64) -> Result<Option<String>, Error> {
+    let bytes = read_bytes(file, max_mib)?;
     Ok(bytes.map(|bytes| encoding_rs::UTF_8.decode(&bytes).0.into_owned()))
 }
 
 /// A blank file is an empty object.
 pub(crate) fn read_json(file: &Path) -> Result<Option<JsonObject>, Error> {
-    let Some(text) = read_text(file)? else { return Ok(None) };
+    read_json_within(file, MAX_TEXT_MIB)
+}
+
+pub(crate) fn read_json_within(file: &Path, max_mib: u64) -> Result<Option<JsonObject>, Error> {
+    let Some(text) = read_text_within(file, max_mib)? else { return Ok(None) };
     if text.trim().is_empty() {
         return Ok(Some(JsonObject::new()));
     }

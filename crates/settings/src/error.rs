@@ -30,6 +30,14 @@ pub enum Error {
         /// What is wrong there.
         reason: String,
     },
+    /// A file lacks a key that it needs, or gives one a value that it cannot have.
+    #[error("{file:?} has no valid value for {key:?}")]
+    Invalid {
+        /// The file, or the name of a layer of settings.
+        file: PathBuf,
+        /// The key, with dots between levels.
+        key: String,
+    },
     /// Managed policy gives a key a value that it cannot have.
     #[error("the managed policy{} has an invalid value for {key:?}", in_file(file.as_deref()))]
     InvalidPolicy {
@@ -51,6 +59,11 @@ pub enum Error {
 impl Error {
     pub(crate) fn unreadable(file: &Path, source: io::Error) -> Self {
         Self::Unreadable { file: file.to_owned(), source }
+    }
+
+    #[cfg(feature = "load")]
+    pub(crate) fn invalid(file: &Path, key: impl Into<String>) -> Self {
+        Self::Invalid { file: file.to_owned(), key: key.into() }
     }
 
     pub(crate) fn refused(file: &Path, reason: impl Into<String>) -> Self {

@@ -34,7 +34,10 @@ struct Field {
 impl Document {
     /// Reads a file of up to 2 MiB. It is `None` if the file does not exist.
     pub fn read(file: &Path) -> Result<Option<Self>, Error> {
-        let Some(text) = disk::read_text(file)? else { return Ok(None) };
+        disk::read_text(file)?.map(|text| Self::parse(file, text)).transpose()
+    }
+
+    pub(crate) fn parse(file: &Path, text: String) -> Result<Self, Error> {
         let (front_matter, body) = split(&text).unwrap_or_default();
         let fields = fields(&text, front_matter).map_err(|at| Error::Malformed {
             file: file.to_owned(),
@@ -47,7 +50,7 @@ impl Document {
                 format!("its front matter has over {MAX_FIELDS} keys"),
             ));
         }
-        Ok(Some(Self { text, fields, body }))
+        Ok(Self { text, fields, body })
     }
 
     /// The front matter's top-level keys, in order.

@@ -8,6 +8,8 @@ mod disk;
 mod error;
 mod front_matter;
 mod git;
+#[cfg(feature = "load")]
+pub mod load;
 mod resolve;
 mod schema;
 mod settings;

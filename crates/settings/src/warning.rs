@@ -39,7 +39,7 @@ impl fmt::Display for Warning {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.file {
             Some(file) => write!(f, "{file:?}")?,
-            None => f.write_str("managed settings")?,
+            None => f.write_str("the settings of an option")?,
         }
         if let Some(key) = &self.key {
             write!(f, ": {key:?}")?;

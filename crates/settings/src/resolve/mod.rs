@@ -11,6 +11,8 @@ use std::path::{Path, PathBuf};
 use longrein_protocol::SettingSource;
 
 pub use options::ResolveOptions;
+#[cfg(feature = "load")]
+pub(crate) use policy::MANAGED_DIR;
 pub use resolved::{Layer, Origin, PolicyOrigin, ResolvedSettings};
 
 use crate::git::Checkout;
@@ -72,6 +74,20 @@ pub fn resolve_settings(options: &ResolveOptions) -> Result<ResolvedSettings, Er
         resolved.effective.set("cleanupPeriodDays", days.into());
     }
     Ok(resolved)
+}
+
+impl Settings {
+    /// What Claude Code would leave out of these, as a session's own layer of settings.
+    pub fn warnings(&self) -> Vec<Warning> {
+        normalize(&mut self.clone(), Scope::User, None)
+    }
+
+    /// The first key whose value is invalid. One such value can void a whole layer.
+    pub fn invalid_key(&self) -> Option<String> {
+        use WarningKind::{FileIgnored, ItemsIgnored, ValueIgnored};
+        let mut warnings = self.warnings().into_iter();
+        warnings.find(|found| matches!(found.kind, FileIgnored | ValueIgnored | ItemsIgnored))?.key
+    }
 }
 
 impl ResolvedSettings {

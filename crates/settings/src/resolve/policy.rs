@@ -10,7 +10,7 @@ use super::{Layer, Origin, PolicyOrigin, ResolveOptions, host_policy, normalize,
 use crate::schema::{self, KEYS, Scope};
 use crate::{Error, Settings, Warning, WarningKind, disk};
 
-const MANAGED_DIR: &str = if cfg!(target_os = "macos") {
+pub(crate) const MANAGED_DIR: &str = if cfg!(target_os = "macos") {
     "/Library/Application Support/ClaudeCode"
 } else if cfg!(windows) {
     r"C:\Program Files\ClaudeCode"

@@ -2,13 +2,11 @@
 
 mod inert;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
+use crate::disk::Walk;
 use crate::git::Checkout;
 use crate::{Document, Error, disk};
-
-const MAX_ENTRIES: usize = 10_000;
-const MAX_DEPTH: usize = 16;
 
 /// Checks that nothing Claude Code loads from a project can run a program or widen permissions.
 ///
@@ -24,14 +22,13 @@ pub fn check_project(project_dir: &Path, config_dir: Option<&Path>) -> Result<()
     let checkout = Checkout::around(&cwd)?;
     let root = checkout.as_ref().map(|checkout| checkout.root.as_path());
     let main_root = checkout.as_ref().map(Checkout::main_root).transpose()?.flatten();
-    let mut check =
-        Check { config_dir: config_dir.and_then(|dir| dir.canonicalize().ok()), entries: 0 };
+    let mut walk = Walk::default();
     let tracked = checkout.as_ref().map(Checkout::tracked).transpose()?.unwrap_or_default();
 
     let in_checkout =
         cwd.ancestors().take_while(|dir| root.is_none_or(|root| dir.starts_with(root)));
     for dir in in_checkout.chain(main_root.as_deref()) {
-        let Some(claude) = check.claude_dir(dir)? else { continue };
+        let Some(claude) = disk::claude_dir(dir, config_dir)? else { continue };
         if dir == cwd {
             // Claude Code ignores this file's allow rules until the user has trusted the project.
             check_settings(&claude.join("settings.json"), || Ok(false))?;
@@ -43,9 +40,9 @@ pub fn check_project(project_dir: &Path, config_dir: Option<&Path>) -> Result<()
                 _ => Ok(tracked.covers(&local)),
             })?;
         }
-        check.markdown_below(&claude.join("agents"), check_agent, 0)?;
-        check.markdown_below(&claude.join("commands"), check_prompt, 0)?;
-        check.skills(&claude)?;
+        walk.markdown_below(&claude.join("agents"))?.iter().try_for_each(|f| check_agent(f))?;
+        walk.markdown_below(&claude.join("commands"))?.iter().try_for_each(|f| check_prompt(f))?;
+        check_skills(&mut walk, &claude)?;
     }
 
     for dir in cwd.ancestors() {
@@ -57,73 +54,22 @@ pub fn check_project(project_dir: &Path, config_dir: Option<&Path>) -> Result<()
     // A subdirectory's skills load once the agent reads a file in it. The index knows of them, and
     // is far cheaper than a walk of the tree.
     for dir in tracked.projects().into_iter().filter(|&dir| dir != cwd && dir.starts_with(&cwd)) {
-        if let Some(claude) = check.claude_dir(dir)? {
-            check.skills(&claude)?;
+        if let Some(claude) = disk::claude_dir(dir, config_dir)? {
+            check_skills(&mut walk, &claude)?;
         }
     }
     Ok(())
 }
 
-struct Check {
-    config_dir: Option<PathBuf>,
-    entries: usize,
-}
-
-impl Check {
-    /// The `.claude` directory in `dir`, if it has one that is not the user's own.
-    fn claude_dir(&self, dir: &Path) -> Result<Option<PathBuf>, Error> {
-        let claude = dir.join(".claude");
-        let is_users =
-            || self.config_dir.is_some() && claude.canonicalize().ok() == self.config_dir;
-        Ok((disk::is_dir(&claude)? && !is_users()).then_some(claude))
-    }
-
-    fn skills(&mut self, claude: &Path) -> Result<(), Error> {
-        for skill in self.list(&claude.join("skills"))? {
-            if disk::is_dir(&skill)? {
-                let plugin = skill.join(".claude-plugin");
-                report(&plugin, disk::is_dir(&plugin)?.then_some("plugin"))?;
-                check_prompt(&skill.join("SKILL.md"))?;
-            }
+fn check_skills(walk: &mut Walk, claude: &Path) -> Result<(), Error> {
+    for skill in walk.list(&claude.join("skills"))? {
+        if disk::is_dir(&skill)? {
+            let plugin = skill.join(".claude-plugin");
+            report(&plugin, disk::is_dir(&plugin)?.then_some("plugin"))?;
+            check_prompt(&skill.join("SKILL.md"))?;
         }
-        Ok(())
     }
-
-    fn markdown_below(
-        &mut self,
-        dir: &Path,
-        check: fn(&Path) -> Result<(), Error>,
-        depth: usize,
-    ) -> Result<(), Error> {
-        if depth > MAX_DEPTH {
-            let reason = format!("it is over {MAX_DEPTH} directories deep, or in a loop of links");
-            return Err(Error::refused(dir, reason));
-        }
-        for path in self.list(dir)? {
-            if disk::is_dir(&path)? {
-                self.markdown_below(&path, check, depth + 1)?;
-            } else if is_markdown(&path) {
-                check(&path)?;
-            }
-        }
-        Ok(())
-    }
-
-    fn list(&mut self, dir: &Path) -> Result<Vec<PathBuf>, Error> {
-        let paths = disk::list(dir)?;
-        self.entries += paths.len();
-        if self.entries > MAX_ENTRIES {
-            let reason = format!("the project has over {MAX_ENTRIES} agents, skills and commands");
-            return Err(Error::refused(dir, reason));
-        }
-        Ok(paths)
-    }
-}
-
-// Not `Path::extension`, which a file called just `.md` lacks.
-fn is_markdown(path: &Path) -> bool {
-    let name = path.as_os_str().as_encoded_bytes();
-    name.last_chunk::<3>().is_some_and(|end| end.eq_ignore_ascii_case(b".md"))
+    Ok(())
 }
 
 fn check_settings(

@@ -108,6 +108,6 @@ impl<'a> Named<'a> {
             !may_skip_sandbox,
             r#"its sandbox needs "failIfUnavailable": with false, commands may run outside it"#,
         )?;
-        settings::fault(&file)?.map_or(Ok(()), |fault| Err(self.refuse(fault)))
+        settings::fault(&file).map_or(Ok(()), |fault| Err(self.refuse(fault)))
     }
 }
