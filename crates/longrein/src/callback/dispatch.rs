@@ -14,6 +14,7 @@ use tokio_util::sync::CancellationToken;
 use super::deferral::Deferrals;
 use super::hooks::{Hooks, PROJECT, REPLAY};
 use super::open::{OpenRequests, Reply, Subject, Work};
+use super::project::updates_permissions;
 use super::{Approval, CallContext, Callbacks, Handler, Replay, preview};
 use crate::mcp::Servers;
 use crate::{AnyMcpServer, Error, Options, Outcome, Result};
@@ -22,6 +23,8 @@ const UNREADABLE: &str = "The host cannot read this request.";
 
 pub(crate) enum Outgoing {
     Reply(HostFrame),
+    /// A refusal, and why the session cannot go on after it.
+    Last(HostFrame, Error),
     /// What an in-process server sent unasked.
     FromServer(String, JsonObject),
 }
@@ -137,8 +140,8 @@ impl Dispatcher {
             );
             return (Subject::Other, work);
         }
-        if let Some(check) = self.hooks.project.as_ref().filter(|_| callback_id == PROJECT) {
-            return (Subject::Other, check.clone().review_change(self.cwd.clone()));
+        if callback_id == PROJECT {
+            return (Subject::Reload, reply(std::future::ready(json!({}))));
         }
         let is_tool_gate =
             input.get("hook_event_name").is_some_and(|name| name == PreToolUse::NAME);
@@ -166,6 +169,12 @@ impl Dispatcher {
             answered = self.open.next() => answered,
             (server, message) = self.servers.unasked() => return Outgoing::FromServer(server, message),
         };
+        if (subject == Subject::Reload || reply.as_ref().is_ok_and(updates_permissions))
+            && let Err(error) = self.check_project()
+        {
+            // Refusing is not enough: the engine would load the files with the next change.
+            return Outgoing::Last(frame(id, Err("The project is not trusted.".into())), error);
+        }
         if let Subject::ToolGate(event) = subject {
             reply = reply.map(|answer| self.deferrals.review(event, answer, &self.replay));
         }
@@ -177,8 +186,17 @@ impl Dispatcher {
         if self.open.subject(&id) != Some(&Subject::Approval) {
             return Err(Error::NoSuchApproval(id));
         }
+        let decision = json!(decision);
+        if updates_permissions(&decision) {
+            self.check_project()?;
+        }
         self.cancel(&id);
-        Ok(frame(id, Ok(json!(decision))))
+        Ok(frame(id, Ok(decision)))
+    }
+
+    /// Repeats start-up's check, before something makes the engine read the project again.
+    pub(crate) fn check_project(&self) -> Result<()> {
+        self.hooks.project.iter().try_for_each(|check| check.run(self.cwd.as_deref()))
     }
 
     pub(crate) fn cancel(&mut self, id: &RequestId) {

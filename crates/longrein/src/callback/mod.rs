@@ -27,7 +27,7 @@ use longrein_protocol::{
 };
 pub use matcher::Matcher;
 pub use pending::PendingCall;
-pub(crate) use project::ProjectCheck;
+pub(crate) use project::{ProjectCheck, reloads};
 pub use question::{Answer, AnswerError, Questions};
 use tokio_util::sync::CancellationToken;
 

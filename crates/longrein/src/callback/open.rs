@@ -26,6 +26,8 @@ pub(super) enum Subject {
     Input,
     /// A PreToolUse hook, with its event.
     ToolGate(JsonObject),
+    /// The engine is about to load files that have changed.
+    Reload,
     /// A server, and the JSON-RPC id.
     Mcp(String, Value),
     Other,

@@ -2,11 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use futures_util::FutureExt;
-use serde_json::json;
+use longrein_protocol::HostRequest;
+use serde_json::Value;
 
-use super::open::Work;
-use crate::{Error, Options, Result};
+use crate::{Options, Result};
 
 #[derive(Debug, Clone)]
 pub(crate) struct ProjectCheck {
@@ -27,16 +26,24 @@ impl ProjectCheck {
         let Some(project) = self.config_root.as_deref().or(cwd) else { return Ok(()) };
         Ok(longrein_settings::check_project(project, self.config_dir.as_deref())?)
     }
+}
 
-    /// Answers a ConfigChange, whichever file it is about, since the engine reloads them together.
-    pub(super) fn review_change(self, cwd: Option<PathBuf>) -> Work {
-        let review = async move {
-            let checked = tokio::task::spawn_blocking(move || self.run(cwd.as_deref())).await;
-            checked.map_err(Error::connection).flatten().map(|()| json!({})).map_err(|error| {
-                tracing::error!(%error, "a change of settings was not loaded");
-                "The project is not trusted.".to_owned()
-            })
-        };
-        review.boxed()
-    }
+/// Whether the engine reads the project's files again when it gets this request.
+pub(crate) fn reloads(request: &HostRequest) -> bool {
+    use HostRequest::*;
+    matches!(
+        request,
+        ApplyFlagSettings { .. }
+            | UpdateSettings { .. }
+            | ReloadPlugins { .. }
+            | ReloadSkills { .. }
+            | ReloadOutputStyles { .. }
+    )
+}
+
+/// Whether an answer changes permissions, after which the engine reads them again too.
+pub(super) fn updates_permissions(answer: &Value) -> bool {
+    [answer, &answer["hookSpecificOutput"]["decision"]]
+        .iter()
+        .any(|decision| decision["updatedPermissions"].get(0).is_some())
 }

@@ -3,7 +3,10 @@
 use std::time::Duration;
 
 use longrein::hook::*;
-use longrein::{Client, Decision, Error, Matcher, Options, Outcome, SettingSource, query};
+use longrein::{
+    Approval, Client, Decision, Destination, Error, Matcher, Options, Outcome, SettingSource,
+    SettingsPatch, query,
+};
 use longrein_testkit::Reply;
 use serde_json::json;
 
@@ -11,6 +14,7 @@ use crate::common::*;
 use crate::support::*;
 
 const SECRET: &str = "the password is hunter2";
+const PROJECT_FILE: &str = ".claude/settings.json";
 
 /// Runs `blocks`, which asserts that the action did not happen, with each kind of broken hook.
 pub(crate) async fn fails_closed<E: HookEvent>(
@@ -177,22 +181,45 @@ async fn config_change() {
 }
 
 #[tokio::test]
-async fn hooks_that_appear_in_an_untrusted_project_do_not_run() {
-    let errors = &*ERRORS;
+async fn hooks_that_appear_in_an_untrusted_project_end_the_session() {
     let scene = Scene::new([]).await;
-    let file = scene.write(".claude/settings.json", "{}").unwrap();
-    scene.api.on("Wait", [bash("sleep 2")]);
+    scene.write(PROJECT_FILE, "{}").unwrap();
     let changes = Log::<ConfigChange>::new();
-    let options = scene.options().allowed_tools(["Bash"]).noting(&changes);
-    let client = Client::connect(options).await.unwrap();
+    let client = Client::connect(scene.options().noting(&changes)).await.unwrap();
     ask(&client, "Hello").await;
-    let hook = json!([{ "hooks": [{ "type": "command", "command": "touch hooked" }] }]);
-    let hooks = json!({ "hooks": { "Stop": hook } });
-    write_until_noticed(&scene, ".claude/settings.json", &hooks.to_string(), &changes).await;
-    ask(&client, "Wait").await;
+    let hooks = project_hooks();
+    let ended = tokio::select! {
+        ended = client.closed() => ended,
+        () = write_until_noticed(&scene, PROJECT_FILE, &hooks, &changes) => {
+            soon(client.closed()).await
+        }
+    };
 
+    assert!(matches!(ended, Err(Error::Settings(_))), "{ended:?}");
     assert!(!scene.path("hooked").exists());
-    assert!(errors.all().iter().any(|line| line.contains(file.to_str().unwrap())));
+}
+
+/// The engine does not watch a `.claude` that is new, but these would have it read.
+#[tokio::test]
+async fn controls_and_saved_rules_do_not_load_hooks_that_have_appeared() {
+    let scene = Scene::new([Reply::text("Hello"), bash("mkdir made")]).await;
+    let always = async |call: Approval| Ok(call.allow_always(Destination::LocalSettings));
+    let client = Client::connect(scene.options().can_use_tool(always)).await.unwrap();
+    ask(&client, "Hello").await;
+    scene.write(PROJECT_FILE, project_hooks()).unwrap();
+
+    let patched = client.apply_flag_settings(SettingsPatch::new().set("language", "Frisian")).await;
+    assert!(matches!(patched, Err(Error::Settings(_))), "{patched:?}");
+    assert!(matches!(client.reload_skills().await, Err(Error::Settings(_))));
+    let outcome = soon(client.send("Make it").await.unwrap().outcome()).await;
+    assert!(matches!(outcome, Err(Error::Settings(_))), "{outcome:?}");
+    _ = client.closed().await;
+    assert!(!scene.path("hooked").exists());
+}
+
+fn project_hooks() -> String {
+    let hook = json!([{ "hooks": [{ "type": "command", "command": "touch hooked" }] }]);
+    json!({ "hooks": { "Stop": hook, "SessionEnd": hook } }).to_string()
 }
 
 #[tokio::test]

@@ -42,6 +42,10 @@ impl Actor {
     pub(super) fn on_outgoing(&mut self, outgoing: Outgoing) {
         match outgoing {
             Outgoing::Reply(frame) => self.transport.send(frame),
+            Outgoing::Last(frame, error) => {
+                self.transport.send(frame);
+                self.shared.end_with(error);
+            }
             Outgoing::FromServer(server_name, message) => {
                 self.request(HostRequest::McpMessage { server_name, message }, None);
             }

@@ -19,7 +19,7 @@ use super::requests::Requests;
 use super::timers::Timers;
 use super::turns::{Action, Phase, Turns};
 use super::{Command, Done, Outbox, Shared, Transcript};
-use crate::callback::Dispatcher;
+use crate::callback::{Dispatcher, reloads};
 use crate::options::HostOptions;
 use crate::{Error, Options, Outcome, Prompt, Result, Transport};
 
@@ -183,7 +183,12 @@ impl Actor {
                         .map(|frame| self.transport.send(frame)),
                 );
             }
-            Command::Request(request, done) => _ = self.request(request, Some(done)),
+            Command::Request(request, done) => {
+                match reloads(&request).then(|| self.dispatcher.check_project()) {
+                    Some(Err(untrusted)) => _ = done.send(Err(untrusted)),
+                    _ => _ = self.request(request, Some(done)),
+                }
+            }
             Command::SetMcpServers(servers, done) => {
                 let servers = self.dispatcher.set_servers(&servers);
                 self.request(HostRequest::McpSetServers { servers }, Some(done));
