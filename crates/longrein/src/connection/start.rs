@@ -89,6 +89,12 @@ async fn start(
             // The session is free again by the time that the caller hears why it failed.
             Err(_) => Err(session.controls.closed().await.err().unwrap_or(Error::Closed)),
         },
-        () = deadline => Err(timed_out),
+        () = deadline => {
+            // A retry must not find the session that it names still locked.
+            if options.config.resume.is_some() || options.config.session_id.is_some() {
+                _ = session.controls.close().await;
+            }
+            Err(timed_out)
+        }
     }
 }

@@ -121,6 +121,16 @@ async fn another_machine_carries_on_with_subagents_and_its_users_settings() {
 }
 
 #[tokio::test]
+async fn a_resume_that_timed_out_can_be_tried_again_at_once() {
+    let scene = Scene::new([]).await;
+    let options = scene.options().resume(scene.finish(scene.options()).await.session_id);
+    let silent = options.clone().cli_path(scene.script("silent", "sleep 600"));
+    let hurried = silent.initialize_timeout(std::time::Duration::from_millis(50));
+    assert!(soon(Client::connect(hurried)).await.unwrap_err().is_timeout());
+    scene.finish(options).await;
+}
+
+#[tokio::test]
 async fn a_cleared_conversation_is_stored_under_its_new_id() {
     let scene = Scene::new([]).await;
     let store = in_memory();
