@@ -267,6 +267,6 @@ async fn a_second_deferral_in_a_batch_is_reported() {
     let dropped = result.dropped_deferrals.unwrap();
     assert!(matches!(&dropped[..], [call] if call.input["command"] == "touch second"));
 
-    complete(&pending, Decision::allow(), options).await;
+    complete(&pending[0], Decision::allow(), options).await;
     assert!(runs(&scene) == 1 && !scene.path("second").exists());
 }
