@@ -49,3 +49,4 @@ pub use error::Error;
 pub use link::{Link, start};
 pub use longrein_api::{LongPrompt, Model, Models, Prices, ThinkingSupport};
 pub use resources::Resources;
+pub use session::PROTOCOL_RELEASE;

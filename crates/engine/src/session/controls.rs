@@ -134,6 +134,9 @@ pub(super) fn describe(scope: &Scope, replays: bool) -> Value {
         resumes_deferred_tool: replays.then_some(true),
         hook_on_failure_supported: Some(true),
         hooks_applied: Some(true),
+        plugins_applied: Some(true),
+        settings_applied: Some(true),
+        mcp_servers_applied: Some(true),
     }))
 }
 

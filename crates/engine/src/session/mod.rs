@@ -19,6 +19,7 @@ use self::commands::Command;
 pub(crate) use self::controls::Refusal;
 pub(crate) use self::ledger::{CostState, Ledger, add_usage};
 pub(crate) use self::queue::Queue;
+pub use self::report::PROTOCOL_RELEASE;
 pub(crate) use self::serve::serve;
 use crate::hooks::Hooks;
 use crate::host::Host;

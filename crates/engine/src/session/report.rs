@@ -11,7 +11,7 @@ use crate::agent::{Agent, Ending, Scope, Turn};
 use crate::wire::{message, millis, record};
 
 /// The release of Claude Code whose protocol this engine speaks.
-pub(super) const PROTOCOL_RELEASE: &str = "2.1.358";
+pub const PROTOCOL_RELEASE: &str = "2.1.358";
 
 const CAPABILITIES: [&str; 4] = [
     "interrupt_receipt_v1",

@@ -1,0 +1,77 @@
+//! The `longrein-engine` executable: the embedded engine behind Claude Code's stream-json protocol.
+
+mod failure;
+mod flags;
+mod handshake;
+mod input;
+mod output;
+mod relay;
+#[cfg(test)]
+mod tests;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+use longrein_engine::Resources;
+use longrein_protocol::Environment;
+
+use crate::failure::Failure;
+use crate::flags::Flags;
+use crate::input::Input;
+use crate::output::Output;
+use crate::relay::Signals;
+
+fn main() -> ExitCode {
+    let flags = match Flags::try_parse() {
+        Ok(flags) => flags,
+        Err(usage) => {
+            _ = usage.print();
+            return u8::from(usage.use_stderr()).into();
+        }
+    };
+    // One session has no use for more threads, and they would slow the start.
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+    let ended = runtime.map_err(Failure::from).and_then(|runtime| {
+        let ended = runtime.block_on(run(flags));
+        runtime.shutdown_background();
+        ended
+    });
+    ended.unwrap_or_else(|failure| {
+        output::note(&failure);
+        ExitCode::FAILURE
+    })
+}
+
+async fn run(flags: Flags) -> Result<ExitCode, Failure> {
+    let (mut input, mut output) = (Input::open()?, Output::open()?);
+    let env = Environment::default();
+    let first = input.next().await?;
+    let started = async {
+        let config = handshake::configure(flags, env.clone(), first.as_ref())?;
+        Ok::<_, Failure>((
+            Signals::listen()?,
+            longrein_engine::start(config, Resources::default()).await?,
+        ))
+    };
+    match started.await {
+        Ok((signals, mut link)) => {
+            first.into_iter().for_each(|frame| link.send(frame));
+            relay::run(link, input, output, signals, &env).await
+        }
+        Err(failure) => {
+            if let Some(result) = failure.startup_result(&env) {
+                output.push(&result)?;
+            }
+            output.finish().await?;
+            Err(failure)
+        }
+    }
+}
+
+/// Whether a variable holds one of Claude Code's words for "yes".
+fn is_on(env: &Environment, name: &str) -> bool {
+    let is_yes = |value: std::ffi::OsString| {
+        ["1", "true", "yes", "on"].iter().any(|yes| value.eq_ignore_ascii_case(yes))
+    };
+    env.get(name).is_some_and(is_yes)
+}
