@@ -36,8 +36,8 @@ pub(crate) fn reloads(request: &HostRequest) -> bool {
         ApplyFlagSettings { .. }
             | UpdateSettings { .. }
             | ReloadPlugins { .. }
-            | ReloadSkills { .. }
-            | ReloadOutputStyles { .. }
+            | ReloadSkills
+            | ReloadOutputStyles
     )
 }
 
