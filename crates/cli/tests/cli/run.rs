@@ -96,6 +96,15 @@ async fn failures_name_their_cause_and_are_not_zero() {
 }
 
 #[tokio::test]
+async fn the_engines_words_in_an_error_are_escaped() {
+    let scene = Scene::new([]).await;
+    let cli = scene.script("noisy", r"printf '\033[2Jgone\r.' >&2; exit 3");
+    let ended = end(start(&scene, &["run", "--cli", cli.to_str().unwrap(), "go"])).await;
+    ended.assert_failed(1, r"\u{1b}[2Jgone");
+    ended.assert_harmless();
+}
+
+#[tokio::test]
 async fn an_untrusted_project_is_refused_with_both_ways_on() {
     let scene = Scene::new([]).await;
     let hook = json!([{ "hooks": [{ "type": "command", "command": "touch hooked" }] }]);
