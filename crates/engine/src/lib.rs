@@ -36,6 +36,7 @@ mod host;
 mod link;
 mod mcp;
 mod pipeline;
+mod project;
 mod prompt;
 mod resources;
 mod session;

@@ -3,13 +3,13 @@
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, PoisonError, RwLock};
 
-use longrein_protocol::{AgentDefinition, PermissionMode, PermissionUpdate};
+use longrein_protocol::{AgentDefinition, Destination, PermissionMode, PermissionUpdate};
 use longrein_settings::Settings;
 
-use crate::call::{Access, File};
+use crate::call::{Access, File, Target};
 use crate::decide::Judge;
-use crate::rule::{Behavior, Pattern, READ, Rule, Source, canonical_host};
-use crate::state::State;
+use crate::rule::{Behavior, Pattern, READ, Rule, Source, canonical_host, syntax};
+use crate::state::{Locks, State};
 use crate::subagent::Limits;
 use crate::{Call, Error, Reason, Setup, Verdict, save};
 
@@ -118,6 +118,71 @@ impl Policy {
         self.change(|state| state.load(Source::Flag, settings, true))
     }
 
+    /// Replaces all that came from settings with what `setup` has. The mode, the options' rules and
+    /// what the host has added are left alone.
+    ///
+    /// # Errors
+    ///
+    /// As for [`new`](Self::new). Nothing is changed then.
+    pub fn reload(&self, setup: Setup<'_>) -> Result<(), Error> {
+        use Source::{Flag, Local, Managed, Project, User};
+        let is_layer = |source: &Source| matches!(source, User | Project | Local | Flag | Managed);
+        self.change(|state| {
+            let mut fresh = setup.build_on(state.locks, Some(PermissionMode::Default))?;
+            fresh.rules.retain(|rule| is_layer(&rule.source));
+            fresh.rules.extend(state.rules.drain(..).filter(|rule| !is_layer(&rule.source)));
+            fresh.directories.retain(|(source, _)| is_layer(source));
+            fresh.directories.extend(state.directories.drain(..).filter(|(by, _)| !is_layer(by)));
+            if !fresh.locks.no_bypass || state.mode != PermissionMode::BypassPermissions {
+                fresh.mode = state.mode.clone();
+            }
+            *state = fresh;
+            Ok(())
+        })
+    }
+
+    /// Whether `call` could be one that `rule` describes, as the `if` of a hook asks. A call or a
+    /// rule that cannot be understood could.
+    pub fn may_match(&self, rule: &str, call: &Call<'_>) -> bool {
+        let Ok(mut rule) = syntax::parse(rule) else { return true };
+        let mut call = *call;
+        if rule.rule_content.is_some() {
+            let is_change =
+                rule.tool_name == "Edit" && matches!(call.tool, "Write" | "NotebookEdit");
+            if rule.tool_name != call.tool && !is_change {
+                return false;
+            }
+            if let Target::File(file) = call.target {
+                (rule.tool_name, call) =
+                    (READ.into(), Call::read(READ, file.written, file.resolved));
+            }
+        }
+        let mut state = State::clone(&self.state());
+        let Ok(rule) = Rule::new(&rule, Behavior::Deny, Source::Session, &state.places) else {
+            return true;
+        };
+        (state.rules, state.locks) = (vec![rule], Locks::default());
+        state.mode = PermissionMode::BypassPermissions;
+        !matches!(Judge::new(&state, &[]).decide(&call), Verdict::Allow(_))
+    }
+
+    /// Saves one top-level key to a settings file. It blocks on the file system.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Save`].
+    pub fn save_setting(
+        &self,
+        file: &Destination,
+        key: &str,
+        value: serde_json::Value,
+    ) -> Result<(), Error> {
+        save::change_file(file, &self.state().places, |settings| {
+            settings.insert(key.to_owned(), value);
+            Ok(())
+        })
+    }
+
     /// Applies the host's updates, then saves those whose destination is a settings file. Saving
     /// blocks on the file system.
     ///
@@ -137,7 +202,24 @@ impl Policy {
     ///
     /// A rule that cannot be parsed. None is added then.
     pub fn allow_for_turn(&self, rules: impl IntoIterator<Item: AsRef<str>>) -> Result<(), Error> {
-        let rules = Rule::from_lists(rules, Behavior::Allow, Source::Turn, &self.state().places)?;
+        self.add_for_turn(rules, Behavior::Allow)
+    }
+
+    /// Like [`allow_for_turn`](Self::allow_for_turn), for deny rules.
+    ///
+    /// # Errors
+    ///
+    /// A rule that cannot be parsed. None is added then.
+    pub fn deny_for_turn(&self, rules: impl IntoIterator<Item: AsRef<str>>) -> Result<(), Error> {
+        self.add_for_turn(rules, Behavior::Deny)
+    }
+
+    fn add_for_turn(
+        &self,
+        rules: impl IntoIterator<Item: AsRef<str>>,
+        behavior: Behavior,
+    ) -> Result<(), Error> {
+        let rules = Rule::from_lists(rules, behavior, Source::Turn, &self.state().places)?;
         self.change_turn(|state| state.add_rules(rules));
         Ok(())
     }

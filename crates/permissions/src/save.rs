@@ -23,6 +23,14 @@ enum Edit {
 
 pub(crate) fn save(update: &PermissionUpdate, places: &Places) -> Result<(), Error> {
     let Some((destination, key, edit)) = describe(update) else { return Ok(()) };
+    change_file(destination, places, |settings| edit_permissions(settings, key, edit))
+}
+
+pub(crate) fn change_file(
+    destination: &Destination,
+    places: &Places,
+    change: impl FnOnce(&mut JsonObject) -> io::Result<()>,
+) -> Result<(), Error> {
     let file = match state::source(destination)? {
         Source::Project => places.project.join(".claude/settings.json"),
         Source::Local => places.project.join(".claude/settings.local.json"),
@@ -38,7 +46,7 @@ pub(crate) fn save(update: &PermissionUpdate, places: &Places) -> Result<(), Err
         *destination == Destination::UserSettings || real.starts_with(&places.project)
     });
     real.ok_or_else(|| io::Error::other("it is behind a link that cannot be followed safely"))
-        .and_then(|real| rewrite(&real, key, edit))
+        .and_then(|real| rewrite(&real, change))
         .map_err(|source| Error::Save { file, source })
 }
 
@@ -66,12 +74,7 @@ fn describe(update: &PermissionUpdate) -> Option<(&Destination, &str, Edit)> {
     })
 }
 
-fn rewrite(file: &Path, key: &str, edit: Edit) -> io::Result<()> {
-    let dir = file.parent().ok_or(ErrorKind::InvalidInput)?;
-    fs::create_dir_all(dir)?;
-    let _lock = lock(dir)?;
-
-    let mut settings = read_json(file)?;
+fn edit_permissions(settings: &mut JsonObject, key: &str, edit: Edit) -> io::Result<()> {
     let permissions = settings.entry("permissions").or_insert_with(|| JsonObject::new().into());
     let permissions = permissions.as_object_mut().ok_or_else(|| misshapen("permissions"))?;
     let slot = permissions.entry(key).or_insert_with(|| Value::Array(Vec::new()));
@@ -94,6 +97,16 @@ fn rewrite(file: &Path, key: &str, edit: Edit) -> io::Result<()> {
         }
         _ => return Err(misshapen(key)),
     }
+    Ok(())
+}
+
+fn rewrite(file: &Path, change: impl FnOnce(&mut JsonObject) -> io::Result<()>) -> io::Result<()> {
+    let dir = file.parent().ok_or(ErrorKind::InvalidInput)?;
+    fs::create_dir_all(dir)?;
+    let _lock = lock(dir)?;
+
+    let mut settings = read_json(file)?;
+    change(&mut settings)?;
 
     let mut draft = tempfile::NamedTempFile::new_in(dir)?;
     writeln!(draft, "{}", serde_json::to_string_pretty(&settings)?)?;

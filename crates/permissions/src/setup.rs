@@ -86,6 +86,16 @@ impl<'a> Setup<'a> {
     }
 
     pub(crate) fn build(self) -> Result<State, Error> {
+        let mode = self.config.permission_mode.clone();
+        self.build_on(Locks::default(), mode)
+    }
+
+    /// With these locks already on, and in this mode rather than the settings' default.
+    pub(crate) fn build_on(
+        self,
+        locks: Locks,
+        mode: Option<PermissionMode>,
+    ) -> Result<State, Error> {
         self.settings.map(check_nothing_dropped).transpose()?;
         let config = self.config;
         let inline = Settings::from(config.flag_settings().unwrap_or_default());
@@ -104,7 +114,7 @@ impl<'a> Setup<'a> {
             mode: PermissionMode::Default,
             rules: Vec::new(),
             directories: Vec::new(),
-            locks: Locks { managed_rules_only, ..Locks::default() },
+            locks: Locks { managed_rules_only, ..locks },
             may_bypass: config.allow_dangerously_skip_permissions,
             sandbox_allows: Vec::new(),
         };
@@ -119,7 +129,7 @@ impl<'a> Setup<'a> {
         for dir in &config.additional_directories {
             state.add_directory(dir, Source::Options)?;
         }
-        if let Some(mode) = config.permission_mode.clone().or_else(|| default_mode(&layers)) {
+        if let Some(mode) = mode.or_else(|| default_mode(&layers)) {
             state.set_mode(mode)?;
         }
         state.rules.shrink_to_fit();

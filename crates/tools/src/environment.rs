@@ -48,7 +48,7 @@ impl Environment {
     }
 
     /// A command with these variables and no others.
-    pub(crate) fn command(&self, program: &Path) -> Command {
+    pub fn command(&self, program: &Path) -> Command {
         let mut command = Command::new(program);
         command.env_clear().envs(self.0.iter());
         command

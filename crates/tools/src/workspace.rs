@@ -135,7 +135,8 @@ impl Workspace {
         self.state().seen.clear();
     }
 
-    pub(crate) fn env(&self) -> Environment {
+    /// The variables of commands.
+    pub fn env(&self) -> Environment {
         self.state().env.clone()
     }
 

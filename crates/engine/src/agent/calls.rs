@@ -23,6 +23,7 @@ const ALREADY_RELEASED: &str = "An earlier run started this call and stopped bef
 /// What the calls of a reply leave to be done once all have a result.
 #[derive(Default)]
 struct Aftermath {
+    messages: Vec<String>,
     context: Vec<String>,
     stop: Option<String>,
     /// For PostToolBatch hooks.
@@ -113,6 +114,7 @@ impl Agent {
                 return self.add_deferral(record!(ToolUseBlock { id, name, input }));
             }
         };
+        aftermath.messages.append(&mut output.messages);
         aftermath.context.append(&mut output.context);
         aftermath.stop = aftermath.stop.take().or(stop);
         if self.scope.listens::<PostToolBatch>(None) {
@@ -147,6 +149,7 @@ impl Agent {
         if is_interrupted && !is_replay {
             self.abandon_deferred(Some(turn), NOT_RUN);
         }
+        aftermath.messages.into_iter().for_each(|text| self.add_announced(turn, text, true));
         aftermath.context.iter().for_each(|note| self.add_note(note));
         match aftermath.stop {
             _ if !self.deferred.is_empty() => Err(Ending::Deferred),

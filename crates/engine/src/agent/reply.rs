@@ -204,22 +204,21 @@ impl Agent {
 
     /// Tells the host of a failure, in place of a reply. The model is never sent it.
     pub(super) fn report_failure(&mut self, turn: &mut Turn, failure: &Failure) {
-        let uuid = MessageId::random();
-        let mut message = record!(ApiMessage {
-            id: uuid.to_string(),
-            model: "<synthetic>".to_owned(),
-            role: Role::Assistant,
-            content: vec![ContentBlock::text(&failure.message)],
-            stop_reason: Some(StopReason::StopSequence),
-        });
-        message.extra.insert("type", "message");
-        message.usage.input_tokens = Some(0);
+        let (uuid, message) = synthetic(&failure.message);
         let row = AssistantRow { message: &message, request_id: None, is_api_error_message: true };
         self.log.append(&uuid, row);
         self.show(
             turn,
             record!(AssistantMessage { uuid, message, error: Some(failure.kind.clone()) }),
         );
+    }
+
+    /// Tells the host why a command was not expanded, if that is what the turn's text is.
+    pub(crate) fn report_refusal(&self, turn: &mut Turn) {
+        if !turn.text.is_empty() {
+            let (uuid, message) = synthetic(&turn.text);
+            self.show(turn, record!(AssistantMessage { uuid, message }));
+        }
     }
 
     fn show(&self, turn: &mut Turn, mut message: AssistantMessage) {
@@ -254,4 +253,19 @@ impl Draft {
 fn is_older(model: &longrein_api::Model) -> bool {
     use longrein_api::ThinkingSupport::{Adaptive, AlwaysOn};
     !matches!(model.thinking, Adaptive | AlwaysOn)
+}
+
+/// A reply that comes from the engine.
+fn synthetic(text: &str) -> (MessageId, ApiMessage) {
+    let uuid = MessageId::random();
+    let mut message = record!(ApiMessage {
+        id: uuid.to_string(),
+        model: "<synthetic>".to_owned(),
+        role: Role::Assistant,
+        content: vec![ContentBlock::text(text)],
+        stop_reason: Some(StopReason::StopSequence),
+    });
+    message.extra.insert("type", "message");
+    message.usage.input_tokens = Some(0);
+    (uuid, message)
 }

@@ -61,13 +61,25 @@ impl Agent {
             self.keep_informed("surroundings", &text);
         }
         self.give_instructions().await;
+        self.explain_project();
         self.explain_mode();
     }
 
     fn explain_mode(&mut self) {
-        match prompt::mode(&self.scope.policy.mode(), &self.scope.session.config) {
-            Some(text) => _ = self.keep_informed("mode", &text),
-            None if self.has_heard_of("mode") => _ = self.keep_informed("mode", prompt::PLAN_OVER),
+        let text = prompt::mode(&self.scope.policy.mode(), &self.scope.session.config);
+        self.inform_or_retract("mode", text, prompt::PLAN_OVER);
+    }
+
+    /// Keeps the model informed of `text`. With none, it takes back what was said before.
+    pub(crate) fn inform_or_retract(
+        &mut self,
+        topic: &str,
+        text: Option<String>,
+        retraction: &str,
+    ) {
+        match text {
+            Some(text) => _ = self.keep_informed(topic, &text),
+            None if self.has_heard_of(topic) => _ = self.keep_informed(topic, retraction),
             None => {}
         }
     }

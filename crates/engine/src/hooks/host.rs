@@ -7,13 +7,11 @@ use futures_util::future::BoxFuture;
 use longrein_protocol::{EngineRequest, HookCall, HookRegistration, JsonObject};
 use serde_json::Value;
 
-use super::{EVENTS, Failure, Handler, Hook, Matcher};
+use super::{DEFAULT_TIMEOUT, EVENTS, Failure, Handler, Hook, Matcher, Reply};
 use crate::agent::Scope;
 use crate::host::NoAnswer;
 use crate::session::Refusal;
 use crate::wire::record;
-
-const DEFAULT_TIMEOUT: Duration = Duration::from_secs(600);
 
 /// The hooks that an `initialize` request registers.
 pub(crate) fn from_host(
@@ -41,11 +39,7 @@ pub(crate) fn from_host(
 struct Callback(String);
 
 impl Handler for Callback {
-    fn call<'a>(
-        &'a self,
-        input: &'a JsonObject,
-        scope: &'a Scope,
-    ) -> BoxFuture<'a, Result<Value, Failure>> {
+    fn call<'a>(&'a self, input: &'a JsonObject, scope: &'a Scope) -> BoxFuture<'a, Reply> {
         let call = record!(HookCall {
             callback_id: self.0.clone(),
             tool_use_id: input.get("tool_use_id").and_then(Value::as_str).map(Into::into),
@@ -53,10 +47,10 @@ impl Handler for Callback {
         });
         Box::pin(async {
             let answer = scope.session.host.ask(EngineRequest::HookCallback(call)).await;
-            answer.map_err(|error| match error {
+            Reply::from(answer.map_err(|error| match error {
                 NoAnswer::Refused(message) => Failure::Error(message),
                 NoAnswer::Closed => Failure::Unanswered(error.to_string()),
-            })
+            }))
         })
     }
 }

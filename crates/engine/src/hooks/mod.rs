@@ -1,6 +1,8 @@
 //! Hooks: who has registered for an event, and raising it.
 
 mod answers;
+mod command;
+mod configured;
 mod host;
 mod matcher;
 
@@ -14,14 +16,19 @@ use longrein_sessions::Part;
 use serde_json::{Value, json};
 
 pub(crate) use self::answers::{Answers, Permission};
+use self::command::Exit;
+pub(crate) use self::configured::{check, configured};
 pub(crate) use self::host::from_host;
 pub(crate) use self::matcher::Matcher;
 use crate::agent::Scope;
 use crate::sync::Lock;
 use crate::wire::{message, record};
 
+const DEFAULT_TIMEOUT: Duration = Duration::from_secs(600);
+
 /// The events that this engine raises. A hook for any other is refused.
 pub(crate) const EVENTS: &[&str] = &[
+    hook::ConfigChange::NAME,
     hook::CwdChanged::NAME,
     hook::InstructionsLoaded::NAME,
     hook::Interrupt::NAME,
@@ -33,22 +40,43 @@ pub(crate) const EVENTS: &[&str] = &[
     hook::PostToolUse::NAME,
     hook::PostToolUseFailure::NAME,
     hook::PreModelSwitch::NAME,
+    hook::PreSkillShellCommand::NAME,
     hook::PreToolUse::NAME,
     hook::SessionEnd::NAME,
     hook::SessionStart::NAME,
     hook::Stop::NAME,
     hook::StopFailure::NAME,
+    hook::UserPromptExpansion::NAME,
     hook::UserPromptSubmit::NAME,
 ];
 
 /// Whatever answers a hook event: one of the host's callbacks, say, or a command.
 pub(crate) trait Handler: Send + Sync {
-    /// Gives the JSON output of a hook. The future is dropped at a timeout or an interrupt.
-    fn call<'a>(
-        &'a self,
-        input: &'a JsonObject,
-        scope: &'a Scope,
-    ) -> BoxFuture<'a, Result<Value, Failure>>;
+    /// Whether it is for this occurrence, which its matcher has accepted.
+    fn applies(&self, _input: &JsonObject, _scope: &Scope) -> bool {
+        true
+    }
+
+    /// Whether the host hears of its runs even without `include_hook_events`.
+    fn is_always_reported(&self) -> bool {
+        false
+    }
+
+    /// The future is dropped at a timeout or an interrupt.
+    fn call<'a>(&'a self, input: &'a JsonObject, scope: &'a Scope) -> BoxFuture<'a, Reply>;
+}
+
+pub(crate) struct Reply {
+    /// The JSON output of a hook.
+    output: Result<Value, Failure>,
+    /// How it ended, if it is a command.
+    exit: Option<Exit>,
+}
+
+impl From<Result<Value, Failure>> for Reply {
+    fn from(output: Result<Value, Failure>) -> Self {
+        Self { output, exit: None }
+    }
 }
 
 /// Why a hook has no output.
@@ -116,12 +144,13 @@ impl Scope {
         subject: Option<&str>,
         fields: impl FnOnce() -> Value,
     ) -> Answers {
-        let hooks = self.session.hooks.matching(E::NAME, subject);
+        let mut hooks = self.session.hooks.matching(E::NAME, subject);
         let mut answers = Answers::default();
         if hooks.is_empty() {
             return answers;
         }
         let input = self.hook_input(E::NAME, fields());
+        hooks.retain(|hook| hook.handler.applies(&input, self));
         let name = subject.map_or(E::NAME.to_owned(), |subject| format!("{}:{subject}", E::NAME));
         let outputs = join_all(hooks.iter().map(|hook| self.call_hook(hook, &name, &input))).await;
         for (hook, output) in hooks.iter().zip(outputs) {
@@ -144,7 +173,8 @@ impl Scope {
         input: &JsonObject,
     ) -> Result<Value, Failure> {
         let session = &self.session;
-        let id = session.config.include_hook_events.then(MessageId::random);
+        let is_reported = session.config.include_hook_events || hook.handler.is_always_reported();
+        let id = is_reported.then(MessageId::random);
         let activity = |id: &MessageId| {
             Box::new(message!(
                 session,
@@ -158,15 +188,23 @@ impl Scope {
         if let Some(id) = &id {
             session.host.system(SystemMessage::HookStarted(activity(id)));
         }
-        let late = |_| Err(Failure::Unanswered(format!("it took over {:?}", hook.timeout)));
+        let late = |_| Err(Failure::Unanswered(format!("it took over {:?}", hook.timeout))).into();
         let output = tokio::time::timeout(hook.timeout, hook.handler.call(input, self));
-        let output = output.await.unwrap_or_else(late);
+        let Reply { output, exit } = output.await.unwrap_or_else(late);
         if let Some(id) = &id {
-            let (outcome, stdout, stderr) = match &output {
-                Ok(output) => ("success", output.to_string(), String::new()),
-                Err(failure) => ("error", String::new(), failure.to_string()),
-            };
             let mut ended = activity(id);
+            ended.exit_code = exit.as_ref().and_then(|exit| exit.code);
+            let (outcome, stdout, stderr) = match (&output, exit) {
+                (_, Some(Exit { timed_out: true, stdout, stderr, .. })) => {
+                    ("cancelled", stdout, stderr)
+                }
+                (Ok(_), Some(Exit { code: Some(0), stdout, stderr, .. })) => {
+                    ("success", stdout, stderr)
+                }
+                (_, Some(Exit { stdout, stderr, .. })) => ("error", stdout, stderr),
+                (Ok(output), None) => ("success", output.to_string(), String::new()),
+                (Err(failure), None) => ("error", String::new(), failure.to_string()),
+            };
             ended.output = Some(format!("{stdout}{stderr}"));
             (ended.outcome, ended.stdout, ended.stderr) =
                 (Some(outcome.to_owned()), Some(stdout), Some(stderr));

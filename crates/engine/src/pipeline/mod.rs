@@ -254,6 +254,8 @@ impl Scope {
                 Call::shell(tool, command, cwd).sandboxed(*sandboxed)
             }
             Access::Url(url) => Call::url(tool, url),
+            Access::Subject { name, harmless: true } => Call::subject(tool, name).harmless(),
+            Access::Subject { name, harmless: false } => Call::subject(tool, name),
         }
     }
 }

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use longrein_protocol::{PermissionMode, PromptBase, SessionConfig, SystemPrompt};
 
-pub(crate) use self::instructions::{Instructions, Seen};
+pub(crate) use self::instructions::Seen;
 use crate::error::Result;
 use crate::setup::read_text;
 

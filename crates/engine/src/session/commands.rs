@@ -3,19 +3,22 @@
 use std::sync::Arc;
 
 use futures_util::future::BoxFuture;
-use longrein_protocol::{
-    Content, ConversationReset, Message, SessionId, SlashCommand, UserMessage,
-};
+use longrein_protocol::{ConversationReset, Message, SessionId, SlashCommand, UserMessage};
 
 use super::Session;
 use super::intake::is_typed;
 use crate::agent::{Agent, Ending, Turn};
+use crate::project::{Invocation, SkillCommand};
 use crate::transcript::Log;
 use crate::wire::{message, record};
 
 /// What a prompt that starts with `/name` does. It runs in a turn of its own, before `system/init`.
 pub(crate) trait Command: Send + Sync {
     fn info(&self) -> SlashCommand;
+
+    fn is_listed(&self) -> bool {
+        true
+    }
 
     fn run<'a>(
         &'a self,
@@ -28,9 +31,8 @@ pub(crate) trait Command: Send + Sync {
 pub(crate) enum Invoked {
     /// It has done its work, and this is the turn's result.
     Done(String),
-    /// The model gets this, after what the user wrote.
-    #[expect(dead_code, reason = "no built-in command expands to a prompt")]
-    Prompt(Content),
+    /// The model gets its prompt, after what the user wrote.
+    Skill(Invocation),
 }
 
 pub(crate) fn built_in() -> Vec<Arc<dyn Command>> {
@@ -47,12 +49,22 @@ impl Session {
             let info = command.info();
             info.name == name || info.aliases.iter().flatten().any(|alias| alias == name)
         };
-        let command = self.commands.lock().iter().find(answers_to).cloned()?;
+        let command = self.all_commands().iter().find(answers_to).cloned()?;
         Some((command, arguments.trim().to_owned()))
     }
 
-    pub(super) fn command_list(&self) -> Vec<SlashCommand> {
-        self.commands.lock().iter().map(|command| command.info()).collect()
+    pub(crate) fn command_list(&self) -> Vec<SlashCommand> {
+        let listed = self.all_commands().into_iter().filter(|command| command.is_listed());
+        listed.map(|command| command.info()).collect()
+    }
+
+    fn all_commands(&self) -> Vec<Arc<dyn Command>> {
+        let mut all = self.commands.lock().clone();
+        let project = self.project.current();
+        all.extend(
+            project.skills.iter().map(|skill| Arc::new(SkillCommand(Arc::clone(skill))) as _),
+        );
+        all
     }
 }
 

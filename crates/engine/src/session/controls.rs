@@ -16,6 +16,7 @@ use super::{Session, files};
 use crate::agent::Scope;
 use crate::hooks;
 use crate::mcp::InProcess;
+use crate::project;
 use crate::wire::record;
 
 /// Why a request was not carried out.
@@ -26,6 +27,10 @@ pub(crate) struct Refusal {
 }
 
 impl Refusal {
+    pub(crate) fn coded(code: &'static str, message: &str) -> Self {
+        Self { message: message.to_owned(), code: Some(code) }
+    }
+
     pub(crate) fn unsupported(what: impl Display) -> Self {
         let message = format!("the embedded engine does not support {what}");
         Self { message, code: Some("unsupported_request") }
@@ -85,6 +90,17 @@ async fn carry_out(scope: &Arc<Scope>, request: HostRequest) -> Result<Value, Re
             }
             Ok(json!({}))
         }
+        HostRequest::ApplyFlagSettings { settings } => {
+            project::apply_flag_settings(scope, settings.0).await
+        }
+        HostRequest::UpdateSettings { source, settings } => {
+            project::update_settings(scope, source, settings.0).await
+        }
+        HostRequest::ReloadPlugins { hold_on_cache_impact: holds, refuse_if_busy, add_plugins } => {
+            project::reload_plugins(scope, add_plugins, holds, refuse_if_busy).await
+        }
+        HostRequest::ReloadSkills => scope.reload_skills().await,
+        HostRequest::ReloadOutputStyles => scope.reload_output_styles().await,
         HostRequest::GetUsage { .. } => {
             Ok(json!(record!(UsageReport { session: session.ledger.lock().report() })))
         }
@@ -125,8 +141,8 @@ pub(super) fn describe(scope: &Scope, replays: bool) -> Value {
             api_key_source: Some(key_source(session)),
             api_provider: Some("firstParty".to_owned()),
         }),
-        output_style: "default".to_owned(),
-        available_output_styles: vec!["default".to_owned()],
+        output_style: session.project.current().style_name().to_owned(),
+        available_output_styles: session.project.current().style_names(),
         claude_code_version: Some(PROTOCOL_RELEASE.to_owned()),
         pid: Some(std::process::id()),
         capabilities: capabilities(),
@@ -173,7 +189,7 @@ fn set_permission_mode(scope: &Scope, mode: PermissionMode) -> Result<Value, Ref
     }
 }
 
-async fn set_model(scope: &Scope, name: Option<String>) -> Result<Value, Refusal> {
+pub(crate) async fn set_model(scope: &Scope, name: Option<String>) -> Result<Value, Refusal> {
     let session = &scope.session;
     let (from, to) = (scope.model(), session.client.model(name.as_deref()));
     session.ledger.lock().check_priced(&to)?;

@@ -11,6 +11,7 @@ use serde_json::json;
 
 use crate::agent::{Agent, Ending, Turn};
 use crate::hooks::Answers;
+use crate::project::Invocation;
 use crate::prompt;
 use crate::sync::unblock;
 use crate::tool::{CallContext, READ};
@@ -47,14 +48,14 @@ impl Agent {
         Ok(())
     }
 
-    /// Adds a prompt, with the `expansion` of its command. If a hook blocks it, returns why.
+    /// Adds a prompt, with that of the `skill` that it invokes. If a hook blocks it, returns why.
     ///
     /// `notices` gets lines for the user, each with whether it tells of a block.
     pub(super) async fn admit(
         &mut self,
-        turn: &Turn,
+        turn: &mut Turn,
         prompt: UserMessage,
-        expansion: Option<Content>,
+        skill: Option<Invocation>,
         steers: bool,
         notices: &mut Vec<(String, bool)>,
     ) -> Result<Option<String>, Ending> {
@@ -78,10 +79,17 @@ impl Agent {
             return Ok(Some(line));
         }
 
-        let files = match is_literal {
-            true => Vec::new(),
-            false => turn.unless_interrupted(self.read_mentions(turn, &text)).await?,
+        let mut hidden = match skill {
+            Some(skill) => skill.for_user(&self.scope, turn, &text).await?,
+            None => Vec::new(),
         };
+        if !is_literal {
+            let (scope, cancel) = (Arc::clone(&self.scope), turn.cancel.clone());
+            let call = CallContext { scope, id: Default::default(), cancel };
+            let files = turn.unless_interrupted(read_mentions(&call, &text, true)).await?;
+            hidden.retain(|content| !files.contains(content));
+            hidden.extend(files);
+        }
         let mut content = prompt.message.content;
         if let Some(pasted) = prompt.pasted_content {
             content = Content::Blocks(
@@ -101,7 +109,7 @@ impl Agent {
             turn.unless_interrupted(self.brief()).await?;
             self.add_prompt(&id, content);
         }
-        expansion.into_iter().chain(files).for_each(|content| self.add_hidden(content));
+        hidden.into_iter().for_each(|content| self.add_hidden(content));
         self.adopt(&answers);
         Ok(None)
     }
@@ -112,31 +120,30 @@ impl Agent {
             self.log.transcript.set_title(title);
         }
     }
+}
 
-    /// The files that `text` names with `@`. The user chose them, so only a deny rule stops one.
-    async fn read_mentions(&self, turn: &Turn, text: &str) -> Vec<Content> {
-        let mut files = Vec::new();
-        for path in mentions(text) {
-            let input = JsonObject::from_iter([("file_path".to_owned(), path.into())]);
-            let (scope, cancel) = (Arc::clone(&self.scope), turn.cancel.clone());
-            let call = CallContext { scope, id: Default::default(), cancel };
-            let Ok(read) = READ.prepare(&input, &call).await else { continue };
-            let judged = self.scope.describe(READ.name(), &read.access).hook_allowed();
-            if matches!(self.scope.policy.decide(&judged), Verdict::Deny(_)) {
-                continue;
-            }
-            let output = read.run.await;
-            if !output.is_error {
-                let lead = prompt::note(&format!("The user attached {path}. Its contents follow."));
-                let notes =
-                    output.context.iter().map(|text| ContentBlock::text(prompt::note(text)));
-                let blocks =
-                    [ContentBlock::text(lead)].into_iter().chain(into_blocks(output.content));
-                files.push(Content::Blocks(blocks.chain(notes).collect()));
-            }
+/// The files that `text` names with `@`. If the user chose them, only a deny rule stops one.
+/// Otherwise each must be one that could be read without asking.
+pub(crate) async fn read_mentions(call: &CallContext, text: &str, is_users: bool) -> Vec<Content> {
+    let mut files = Vec::new();
+    for path in mentions(text) {
+        let input = JsonObject::from_iter([("file_path".to_owned(), path.into())]);
+        let Ok(read) = READ.prepare(&input, call).await else { continue };
+        let judged = call.scope.describe(READ.name(), &read.access);
+        match call.scope.policy.decide(&if is_users { judged.hook_allowed() } else { judged }) {
+            Verdict::Allow(_) => {}
+            Verdict::Ask(_) if is_users => {}
+            _ => continue,
         }
-        files
+        let output = read.run.await;
+        if !output.is_error {
+            let lead = prompt::note(&format!("The user attached {path}. Its contents follow."));
+            let notes = output.context.iter().map(|text| ContentBlock::text(prompt::note(text)));
+            let blocks = [ContentBlock::text(lead)].into_iter().chain(into_blocks(output.content));
+            files.push(Content::Blocks(blocks.chain(notes).collect()));
+        }
     }
+    files
 }
 
 /// What a task or another agent says must not be able to attach files or run commands.

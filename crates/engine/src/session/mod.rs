@@ -16,7 +16,8 @@ use longrein_protocol::{Informational, PermissionDenial, SessionConfig, SessionI
 use tokio_util::sync::CancellationToken;
 
 use self::commands::Command;
-pub(crate) use self::controls::Refusal;
+pub(crate) use self::controls::{Refusal, set_model};
+pub(crate) use self::intake::read_mentions;
 pub(crate) use self::ledger::{CostState, Ledger, add_usage};
 pub(crate) use self::queue::Queue;
 pub use self::report::PROTOCOL_RELEASE;
@@ -24,7 +25,7 @@ pub(crate) use self::serve::serve;
 use crate::hooks::Hooks;
 use crate::host::Host;
 use crate::mcp::Servers;
-use crate::prompt::Instructions;
+use crate::project::Project;
 use crate::setup::Places;
 use crate::sync::Lock;
 use crate::tool::Tool;
@@ -42,7 +43,7 @@ pub(crate) struct Session {
     pub(crate) queue: Queue,
     pub(crate) hooks: Hooks,
     pub(crate) mcp: Servers,
-    pub(crate) instructions: Instructions,
+    pub(crate) project: Project,
     /// Those that belong to no MCP server.
     pub(crate) tools: Lock<Vec<Arc<dyn Tool>>>,
     pub(crate) commands: Lock<Vec<Arc<dyn Command>>>,

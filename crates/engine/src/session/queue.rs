@@ -82,6 +82,12 @@ impl Queue {
         self.state.lock().interrupt_reason
     }
 
+    /// Whether a turn is running or waiting.
+    pub(crate) fn is_busy(&self) -> bool {
+        let state = self.state.lock();
+        state.turn.is_some() || !state.waiting.is_empty()
+    }
+
     pub(super) fn state(&self) -> SessionState {
         self.state.lock().reported.clone()
     }

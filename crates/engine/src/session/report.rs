@@ -46,6 +46,7 @@ pub(super) fn key_source(session: &Session) -> String {
 impl Reporter {
     pub(super) fn init(&self, scope: &Scope) {
         let (session, options) = (&scope.session, scope.model_options.lock().clone());
+        let project = session.project.current();
         let servers = session.mcp.statuses().into_iter().map(|server| {
             record!(McpServerSummary {
                 name: server.name,
@@ -67,7 +68,9 @@ impl Reporter {
                     .into_iter()
                     .map(|command| command.name)
                     .collect(),
-                output_style: "default".to_owned(),
+                skills: project.user_skills().map(|skill| skill.name).collect(),
+                plugins: project.plugin_list(),
+                output_style: project.style_name().to_owned(),
                 api_key_source: key_source(session),
                 betas: Some(options.betas).filter(|betas| !betas.is_empty()),
                 effort: options.effort,

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
 use longrein_protocol::hook::Interrupt;
-use longrein_protocol::{CommandState, Content, HostFrame, HostRequest, UserMessage};
+use longrein_protocol::{CommandState, HostFrame, HostRequest, UserMessage};
 use longrein_sessions::DeferredCall;
 use serde_json::json;
 use tokio::sync::{mpsc, oneshot};
@@ -165,7 +165,10 @@ impl Worker {
         }
         let ending = match taken {
             Ok(()) => self.agent.run(&mut turn).await,
-            Err(ending) => ending,
+            Err(ending) => {
+                self.agent.report_refusal(&mut turn);
+                ending
+            }
         };
         self.finish(turn, ending).await;
     }
@@ -179,13 +182,14 @@ impl Worker {
     ) -> Result<(), Ending> {
         let session = Arc::clone(&self.agent.scope.session);
         self.begin(turn).await?;
+        turn.unless_interrupted(self.agent.scope.heed_settings_files()).await?;
         turn.unless_interrupted(session.mcp.refresh()).await?;
         let mut outcome = Err(Ending::Skipped(String::new()));
         for prompt in prompts {
-            let mut expansion: Option<Content> = None;
+            let mut skill = None;
             if let Some((command, arguments)) = session.command_in(&prompt) {
                 match command.run(&arguments, &mut self.agent, turn).await? {
-                    Invoked::Prompt(content) => expansion = Some(content),
+                    Invoked::Skill(invocation) => skill = Some(invocation),
                     Invoked::Done(text) => {
                         self.reporter.command = Some(command.info().name);
                         return Err(Ending::Skipped(text));
@@ -194,7 +198,7 @@ impl Worker {
             }
             let asks = prompt.should_query != Some(false);
             self.reporter.note_prompt(&prompt);
-            match self.agent.admit(turn, prompt, expansion, false, notices).await? {
+            match self.agent.admit(turn, prompt, skill, false, notices).await? {
                 None if asks => outcome = Ok(()),
                 Some(why) if outcome.is_err() => outcome = Err(Ending::Skipped(why)),
                 _ => {}
@@ -225,6 +229,7 @@ impl Worker {
                 .await;
         }
         scope.policy.end_turn();
+        scope.end_skills();
         let ending = self.reporter.store(&self.agent, ending).await;
         session.report_prompts(&turn.joined, state.clone());
         self.reporter.result(&self.agent, &turn, ending);

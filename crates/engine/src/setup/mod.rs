@@ -4,23 +4,26 @@ mod settings;
 mod supported;
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
 use longrein_api::{Client, ModelOptions};
 use longrein_permissions::{Policy, Setup, project_is_trusted};
 use longrein_protocol::{Effort, SessionConfig, SessionId, Thinking};
+pub(crate) use longrein_settings::load::Places;
 use longrein_tools::{Checkpoints, Environment, Sandbox, Workspace, WorkspaceConfig};
 use tokio_util::sync::CancellationToken;
 
 pub(crate) use self::settings::Layers;
+pub(crate) use self::supported::check_settings;
 use crate::Resources;
 use crate::agent::{Agent, Scope};
 use crate::error::{Error, Result};
 use crate::hooks::Hooks;
 use crate::host::Host;
 use crate::mcp::Servers;
-use crate::prompt::{self, Instructions};
+use crate::project::Project;
+use crate::prompt;
 use crate::session::{Ledger, Queue, Session, commands};
 use crate::sync::{Lock, unblock};
 use crate::tool;
@@ -28,23 +31,13 @@ use crate::transcript::{Log, Past, Store};
 
 const HOME: &str = if cfg!(windows) { "USERPROFILE" } else { "HOME" };
 
-/// The directories that a session reads its configuration from.
-pub(crate) struct Places {
-    /// With its links resolved.
-    pub(crate) cwd: PathBuf,
-    pub(crate) project: PathBuf,
-    pub(crate) home: Option<PathBuf>,
-    pub(crate) config_dir: Option<PathBuf>,
-}
-
 /// All that comes from the file system, which is read in one trip off the async threads.
 struct Loaded {
     config: SessionConfig,
     places: Places,
-    settings: Layers,
     policy: Policy,
     system: Vec<String>,
-    instructions: Instructions,
+    project: Project,
 }
 
 pub(crate) async fn build(
@@ -53,12 +46,13 @@ pub(crate) async fn build(
     host: Host,
 ) -> Result<(Agent, Past)> {
     supported::check_options(&config)?;
-    let Loaded { config, places, settings, policy, system, instructions } =
-        unblock(move || load(config)).await?;
+    let Loaded { config, places, policy, system, project } = unblock(move || load(config)).await?;
+    let loaded = project.current();
+    let settings = &loaded.settings;
 
     let client =
         Client::new(&resources.http, &resources.models, &config).map_err(Error::from_api)?;
-    let model = model_options(&config, &settings)?;
+    let model = model_options(&config, settings)?;
     let mut ledger = Ledger::new(config.max_budget_usd)?;
     for name in
         model.fallback_models.iter().map(|name| Some(&**name)).chain([model.model.as_deref()])
@@ -92,13 +86,14 @@ pub(crate) async fn build(
         transcript: Lock::new(Arc::new(transcript)),
         stopped: abandoned.child_token(),
         abandoned,
-        instructions,
+        project,
         store,
         client,
         host,
         places,
         config,
     });
+    session.hooks.set("settings", loaded.active_hooks());
     let log = Log::main(session.transcript());
     let mut agent = Agent::new(Scope::new(session, policy, workspace, model, None), log, &system);
     agent.max_turns = agent.scope.session.config.max_turns;
@@ -107,55 +102,63 @@ pub(crate) async fn build(
 }
 
 fn load(mut config: SessionConfig) -> Result<Loaded> {
-    let places = Places::new(&config)?;
-    let Places { cwd, project, home, config_dir } = &places;
+    let places = places(&config)?;
+    let Places { cwd, project, config_dir, .. } = &places;
     let settings = Layers::load(&config, cwd, project, config_dir.as_deref())?;
     supported::check_settings(&settings)?;
-    let setup = Setup::new(cwd, &config)
-        .home(home.as_deref())
-        .config_dir(config_dir.as_deref())
+    let policy = Policy::new(permission_setup(&config, &places, &settings));
+    let policy = policy.map_err(permission_error)?;
+    let system = prompt::system(&config.system_prompt, cwd)?;
+    let project = Project::load(&mut config, &places, settings)?;
+    Ok(Loaded { config, places, policy, system, project })
+}
+
+/// Blocks on the file system.
+pub(crate) fn permission_setup<'a>(
+    config: &'a SessionConfig,
+    places: &'a Places,
+    settings: &'a Layers,
+) -> Setup<'a> {
+    let has_rules = settings.resolved.effective.get("permissions").is_some();
+    Setup::new(&places.cwd, config)
+        .home(places.home.as_deref())
+        .config_dir(places.config_dir.as_deref())
         .settings(&settings.resolved)
         .flag_settings(&settings.flag)
-        .trusted(
-            settings.resolved.effective.get("permissions").is_some() && places.is_trusted(&config),
-        );
-    let policy = Policy::new(setup).map_err(|error| match error {
+        .trusted(has_rules && is_trusted(places, config))
+}
+
+pub(crate) fn permission_error(error: longrein_permissions::Error) -> Error {
+    match error {
         longrein_permissions::Error::Unsupported(what) => {
             tracing::error!(what, "a permission setting is not supported");
             let reason = "`auto` mode and narrowed working directories need the CLI engine";
             Error::Unsupported { option: "permissions", reason }
         }
         error => Error::invalid(error),
-    })?;
-    let system = prompt::system(&config.system_prompt, cwd)?;
-    let sources = settings::sources(&config, config_dir.as_deref());
-    let instructions = Instructions::load(&places, sources)?;
-    settings.apply(&mut config);
-    Ok(Loaded { config, places, settings, policy, system, instructions })
+    }
 }
 
-impl Places {
-    fn new(config: &SessionConfig) -> Result<Self> {
-        let directory = |option, path: &Path| match dunce::canonicalize(path) {
-            Ok(real) if real.is_dir() => Ok(real),
-            Ok(_) => Err(Error::invalid(format!("`{option}` {path:?} is not a directory"))),
-            Err(error) => Err(Error::invalid(format!("`{option}` {path:?} is unusable: {error}"))),
-        };
-        let cwd = directory("cwd", config.cwd.as_deref().unwrap_or(Path::new(".")))?;
-        let project = match &config.project_config_root {
-            Some(root) => directory("project_config_root", &cwd.join(root))?,
-            None => cwd.clone(),
-        };
-        let home = config.env.get(HOME).filter(|home| !home.is_empty()).map(|home| cwd.join(home));
-        let config_dir = longrein_settings::config_dir(|name| config.env.get(name));
-        Ok(Self { config_dir: config_dir.map(|dir| cwd.join(dir)), cwd, project, home })
-    }
+fn places(config: &SessionConfig) -> Result<Places> {
+    let directory = |option, path: &Path| match dunce::canonicalize(path) {
+        Ok(real) if real.is_dir() => Ok(real),
+        Ok(_) => Err(Error::invalid(format!("`{option}` {path:?} is not a directory"))),
+        Err(error) => Err(Error::invalid(format!("`{option}` {path:?} is unusable: {error}"))),
+    };
+    let cwd = directory("cwd", config.cwd.as_deref().unwrap_or(Path::new(".")))?;
+    let project = match &config.project_config_root {
+        Some(root) => directory("project_config_root", &cwd.join(root))?,
+        None => cwd.clone(),
+    };
+    let home = config.env.get(HOME).filter(|home| !home.is_empty()).map(|home| cwd.join(home));
+    let config_dir = longrein_settings::config_dir(|name| config.env.get(name));
+    Ok(Places { config_dir: config_dir.map(|dir| cwd.join(dir)), cwd, project, home })
+}
 
-    fn is_trusted(&self, config: &SessionConfig) -> bool {
-        let is_moved = config.env.get("CLAUDE_CONFIG_DIR").is_some_and(|dir| !dir.is_empty());
-        let dir = if is_moved { &self.config_dir } else { &self.home };
-        dir.as_ref().is_some_and(|dir| project_is_trusted(&dir.join(".claude.json"), &self.cwd))
-    }
+fn is_trusted(places: &Places, config: &SessionConfig) -> bool {
+    let is_moved = config.env.get("CLAUDE_CONFIG_DIR").is_some_and(|dir| !dir.is_empty());
+    let dir = if is_moved { &places.config_dir } else { &places.home };
+    dir.as_ref().is_some_and(|dir| project_is_trusted(&dir.join(".claude.json"), &places.cwd))
 }
 
 /// The options, then the variables, then the settings.
@@ -169,7 +172,7 @@ fn model_options(config: &SessionConfig, settings: &Layers) -> Result<ModelOptio
     Ok(options)
 }
 
-fn command_environment(config: &SessionConfig) -> Environment {
+pub(crate) fn command_environment(config: &SessionConfig) -> Environment {
     let inherited = (!config.env.cleared).then(std::env::vars_os).into_iter().flatten();
     let mut variables: BTreeMap<_, _> = inherited.collect();
     for (name, value) in &config.env.changes {

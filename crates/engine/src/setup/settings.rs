@@ -18,7 +18,7 @@ pub(crate) struct Layers {
 
 impl Layers {
     /// Blocks on the file system.
-    pub(super) fn load(
+    pub(crate) fn load(
         config: &SessionConfig,
         cwd: &Path,
         project: &Path,
@@ -53,13 +53,13 @@ impl Layers {
     }
 
     /// Lays the settings over the options that they stand in for.
-    pub(super) fn apply(&self, config: &mut SessionConfig) {
+    pub(crate) fn apply(&self, config: &mut SessionConfig) {
         for (name, value) in self.all("env").filter_map(Value::as_object).flatten() {
             config.env.set(name, value.as_str().map_or_else(|| value.to_string(), str::to_owned));
         }
     }
 
-    pub(super) fn sandbox(&self) -> Result<SandboxSettings> {
+    pub(crate) fn sandbox(&self) -> Result<SandboxSettings> {
         let mut merged = Value::Object(JsonObject::new());
         // The files are taken as merged, since a project may not loosen what the user has set.
         let managed = self.resolved.sources.iter().filter_map(|layer| {
@@ -74,7 +74,7 @@ impl Layers {
 }
 
 /// The sources that the session loads.
-pub(super) fn sources(config: &SessionConfig, config_dir: Option<&Path>) -> Vec<SettingSource> {
+fn sources(config: &SessionConfig, config_dir: Option<&Path>) -> Vec<SettingSource> {
     let all = || vec![SettingSource::User, SettingSource::Project, SettingSource::Local];
     let mut sources = config.setting_sources.clone().unwrap_or_else(all);
     sources.retain(|source| *source != SettingSource::User || config_dir.is_some());

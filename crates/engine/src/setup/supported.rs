@@ -1,6 +1,6 @@
 //! What this engine does not do. Each is refused at the start, so that none is ignored.
 
-use longrein_protocol::{Approver, McpServer, PermissionMode, Selection, SessionConfig};
+use longrein_protocol::{Approver, McpServer, PermissionMode, SessionConfig};
 use serde_json::Value;
 
 use super::Layers;
@@ -12,7 +12,6 @@ const NO_SUBAGENTS: &str = "it has no subagents";
 /// Settings that guard, restrict or reroute a session.
 const SETTINGS: &[&str] = &[
     "agent",
-    "allowManagedHooksOnly",
     "allowedProviders",
     "apiKeyHelper",
     "availableModels",
@@ -24,7 +23,6 @@ const SETTINGS: &[&str] = &[
     "forceLoginMethod",
     "forceLoginOrgUUID",
     "forceRemoteSettingsRefresh",
-    "hooks",
     "lockedEffortLevel",
     "maxEffortLevel",
     "modelOverrides",
@@ -35,7 +33,6 @@ const SETTINGS: &[&str] = &[
 
 pub(super) fn check_options(config: &SessionConfig) -> Result<()> {
     let is_external = |server| !matches!(server, &McpServer::Sdk(_));
-    let wants_skills = config.skills.as_ref().is_some_and(|s| *s != Selection::Only(Vec::new()));
     let has_known_approver = matches!(
         config.approver,
         None | Some(Approver::Host | Approver::Nobody | Approver::McpTool(_))
@@ -46,8 +43,6 @@ pub(super) fn check_options(config: &SessionConfig) -> Result<()> {
         ("forward_subagent_text", config.forward_subagent_text, NO_SUBAGENTS),
         ("agent_progress_summaries", config.agent_progress_summaries, NO_SUBAGENTS),
         ("per_task_stop_affordance", config.per_task_stop_affordance, "it has no background tasks"),
-        ("skills", wants_skills, "it has no skills"),
-        ("plugins", !config.plugins.is_empty(), "it has no plugins"),
         ("mcp_servers", config.mcp_servers.values().any(is_external), "they must be in-process"),
         ("mcp_config_files", !config.mcp_config_files.is_empty(), "servers must be in-process"),
         (
@@ -70,7 +65,7 @@ pub(super) fn check_options(config: &SessionConfig) -> Result<()> {
     }
 }
 
-pub(super) fn check_settings(settings: &Layers) -> Result<()> {
+pub(crate) fn check_settings(settings: &Layers) -> Result<()> {
     let asks = |key: &&&str| settings.all(key).any(|value| asks_for_something(key, value));
     match SETTINGS.iter().find(asks) {
         Some(option) => {

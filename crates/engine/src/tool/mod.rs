@@ -98,6 +98,11 @@ pub(crate) enum Access {
         sandboxed: bool,
     },
     Url(String),
+    /// One named thing, such as a skill.
+    Subject {
+        name: String,
+        harmless: bool,
+    },
 }
 
 /// Why a call's input was refused.
@@ -122,6 +127,8 @@ pub(crate) struct Output {
     /// What the host and hooks get.
     pub(crate) data: Value,
     pub(crate) is_error: bool,
+    /// Messages for the model that the host sees too, which follow the results of the whole reply.
+    pub(crate) messages: Vec<String>,
     /// Notes for the model, which follow the results of the whole reply.
     pub(crate) context: Vec<String>,
     /// The turn's structured answer, which ends it.
@@ -145,6 +152,7 @@ pub(crate) fn built_in(config: &SessionConfig) -> Result<Vec<Arc<dyn Tool>>> {
     let mut tools = workspace::all();
     tools.push(Arc::new(question::AskUserQuestion::new(config)));
     tools.extend(plan::both());
+    tools.push(Arc::new(crate::project::SkillTool));
     if let Some(Selection::Only(names)) = &config.tools {
         let is_known = |name: &String| {
             name == STRUCTURED_OUTPUT

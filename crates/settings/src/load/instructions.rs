@@ -22,6 +22,8 @@ const MAX_TOTAL_MIB: usize = 4;
 pub struct Instruction {
     /// The file.
     pub file: PathBuf,
+    /// The file, with its links resolved.
+    pub real_file: PathBuf,
     /// Whose it is.
     pub tier: Tier,
     /// Its text, without front matter and comments.
@@ -62,6 +64,7 @@ impl Loader {
         let inline = self.policy("claudeMd").and_then(|text| text.as_str());
         reader.found.always.extend(inline.map(|text| Instruction {
             file: self.managed_dir.join("managed-settings.json"),
+            real_file: self.managed_dir.join("managed-settings.json"),
             tier: Tier::Managed,
             text: text.to_owned(),
             globs: Vec::new(),
@@ -95,7 +98,8 @@ impl Loader {
         }
         let nested = reader.found;
         let all = nested.always.iter().chain(nested.matching(file)).chain(known.matching(file));
-        let is_new = |new: &&Instruction| known.always.iter().all(|old| old.file != new.file);
+        let is_new =
+            |new: &&Instruction| known.always.iter().all(|old| old.real_file != new.real_file);
         Ok(all.filter(is_new).cloned().collect())
     }
 
@@ -201,8 +205,15 @@ impl<'a> Reader<'a> {
         };
         let (text, imports) = markdown::digest(&body.replace("\r\n", "\n"));
         let parent = parent.map(Path::to_owned);
-        let mut all =
-            vec![Instruction { file: file.into(), tier: owner.tier, text, globs, parent }];
+        let real_file = real(file)?;
+        let mut all = vec![Instruction {
+            file: file.into(),
+            real_file,
+            tier: owner.tier,
+            text,
+            globs,
+            parent,
+        }];
         for import in imports.iter().filter(|_| depth < MAX_IMPORT_DEPTH) {
             let path = match (import.strip_prefix("~/"), &self.loader.places.home) {
                 (Some(rest), Some(home)) => home.join(rest),
@@ -216,8 +227,6 @@ impl<'a> Reader<'a> {
 
     /// Whether the file is new, wanted, and not one that a project reaches for outside itself.
     fn admit(&mut self, file: &Path, owner: Owner<'_>, is_import: bool) -> Result<bool, Error> {
-        let real =
-            |path: &Path| path.canonicalize().map_err(|error| Error::unreadable(path, error));
         let target = real(file)?;
         if owner.tier != Tier::Managed && self.excluded.is_match(file) {
             return Ok(false);
@@ -232,4 +241,8 @@ impl<'a> Reader<'a> {
         }
         Ok(self.seen.insert(target))
     }
+}
+
+fn real(path: &Path) -> Result<PathBuf, Error> {
+    path.canonicalize().map_err(|error| Error::unreadable(path, error))
 }

@@ -1,0 +1,232 @@
+//! Turning a skill or a slash command into a prompt, for the user or the model.
+
+use std::sync::Arc;
+
+use futures_util::future::{BoxFuture, ready};
+use longrein_permissions::Verdict;
+use longrein_protocol::hook::{PreSkillShellCommand, UserPromptExpansion};
+use longrein_protocol::{Content, Effort, JsonObject, MessageId, SlashCommand};
+use longrein_settings::load::{Piece, Skill};
+use serde_json::json;
+
+use crate::agent::{Agent, Ending, Scope, Turn};
+use crate::hooks;
+use crate::session::commands::{Command, Invoked};
+use crate::session::read_mentions;
+use crate::tool::CallContext;
+use crate::wire::record;
+
+const BASH: &str = "Bash";
+
+/// A skill, and what was written after its name.
+pub(crate) struct Invocation {
+    pub(super) skill: Arc<Skill>,
+    pub(super) arguments: String,
+}
+
+pub(super) struct Expansion {
+    pub(super) text: String,
+    /// The files that it names with `@`.
+    pub(super) files: Vec<Content>,
+}
+
+/// The model and effort from before a skill changed them, and those that it chose.
+pub(super) struct Override {
+    before: (Option<String>, Option<Effort>),
+    during: (Option<String>, Option<Effort>),
+}
+
+/// A skill as the user invokes it.
+pub(crate) struct SkillCommand(pub(crate) Arc<Skill>);
+
+impl Command for SkillCommand {
+    fn info(&self) -> SlashCommand {
+        describe(&self.0)
+    }
+
+    fn is_listed(&self) -> bool {
+        self.0.is_for_user
+    }
+
+    fn run<'a>(
+        &'a self,
+        arguments: &'a str,
+        _: &'a mut Agent,
+        _: &'a mut Turn,
+    ) -> BoxFuture<'a, Result<Invoked, Ending>> {
+        let invocation = Invocation { skill: Arc::clone(&self.0), arguments: arguments.to_owned() };
+        Box::pin(ready(Ok(Invoked::Skill(invocation))))
+    }
+}
+
+pub(super) fn describe(skill: &Skill) -> SlashCommand {
+    record!(SlashCommand {
+        name: skill.name.clone(),
+        description: skill.description.clone(),
+        argument_hint: Some(skill.argument_hint.clone().unwrap_or_default()),
+        aliases: skill.alias.clone().map(|alias| vec![alias]),
+    })
+}
+
+impl Invocation {
+    /// What the model gets after the user's `prompt`. If there is nothing, `turn.text` may say why.
+    pub(crate) async fn for_user(
+        &self,
+        scope: &Arc<Scope>,
+        turn: &mut Turn,
+        prompt: &str,
+    ) -> Result<Vec<Content>, Ending> {
+        let name = &self.skill.name;
+        let fields = || {
+            json!({
+                "expansion_type": "slash_command",
+                "command_name": name,
+                "command_args": self.arguments,
+                "command_source": self.skill.tier.as_str(),
+                "prompt": prompt,
+            })
+        };
+        let expanded = if self.skill.is_for_user {
+            let raised = scope.raise::<UserPromptExpansion>(Some(name), fields);
+            let answers = turn.unless_interrupted(raised).await?;
+            if let Some(why) = answers.objection().or(answers.stop) {
+                return Err(Ending::Skipped(format!("A hook blocked /{name}: {why}")));
+            }
+            scope.notes.lock().extend(answers.context);
+            let (scope, cancel) = (Arc::clone(scope), turn.cancel.clone());
+            let call = CallContext { scope, id: MessageId::random().as_str().into(), cancel };
+            let expanded = self.expand(&call, "user").await;
+            turn.unless_interrupted(ready(expanded)).await?
+        } else {
+            Err(format!("The skill {name} is not one that the user may invoke."))
+        };
+        match expanded {
+            Ok(Expansion { text, files }) => Ok([vec![Content::Text(text)], files].concat()),
+            Err(why) => {
+                turn.text.clone_from(&why);
+                Err(Ending::Skipped(why))
+            }
+        }
+    }
+
+    /// Puts the skill's rules, hooks and model in force, and runs its inline commands.
+    pub(super) async fn expand(&self, call: &CallContext, by: &str) -> Result<Expansion, String> {
+        let (skill, scope) = (&self.skill, &call.scope);
+        let cannot = |why| format!("The skill {} cannot be used: {why}.", skill.name);
+        if skill.forks {
+            return Err(cannot("the embedded engine does not support `context: fork`".into()));
+        }
+        if scope.subagent.is_some() && !skill.disallowed_tools.is_empty() {
+            return Err(cannot("its `disallowed-tools` cannot hold for a subagent alone".into()));
+        }
+        let rules = scope.policy.deny_for_turn(&skill.disallowed_tools);
+        let rules = rules.and_then(|()| scope.policy.allow_for_turn(&skill.allowed_tools));
+        rules.map_err(|error| cannot(error.to_string()))?;
+
+        let lead = skill
+            .dir
+            .as_ref()
+            .map(|dir| format!("This skill's files are in {}\n\n", dir.display()));
+        let (mut text, mut written) = (lead.unwrap_or_default(), String::new());
+        for piece in skill.expand(&self.arguments, scope.session.id().as_str()) {
+            match piece {
+                Piece::Text(part) => {
+                    text.push_str(&part);
+                    written.extend([&part, " "]);
+                }
+                Piece::Shell(command) => {
+                    let output = self.run_inline(&command, call, by).await;
+                    text.push_str(&output.map_err(|why| cannot(format!("`{command}` {why}")))?);
+                }
+            }
+        }
+        let files = call.cancel.run_until_cancelled(read_mentions(call, &written, false)).await;
+        self.switch_model(scope).map_err(cannot)?;
+        self.add_hooks(scope);
+        Ok(Expansion { text, files: files.unwrap_or_default() })
+    }
+
+    /// Nobody is asked: a command runs only if the rules allow it.
+    async fn run_inline(
+        &self,
+        command: &str,
+        call: &CallContext,
+        by: &str,
+    ) -> Result<String, String> {
+        let scope = &call.scope;
+        let bash = scope.tool(BASH).ok_or("needs the Bash tool")?;
+        let input = JsonObject::from_iter([("command".to_owned(), command.into())]);
+        let prepared = bash.prepare(&input, call).await.map_err(|invalid| invalid.message)?;
+        let verdict = scope.policy.decide(&scope.describe(bash.name(), &prepared.access));
+        if !matches!(verdict, Verdict::Allow(_)) {
+            return Err(format!("is not allowed ({})", verdict.reason()));
+        }
+        let fields = || {
+            json!({
+                "tool_name": BASH,
+                "tool_input": input,
+                "tool_use_id": call.id,
+                "command_name": self.skill.name,
+                "command_source": self.skill.tier.as_str(),
+                "invoked_by": by,
+            })
+        };
+        let raised = scope.raise::<PreSkillShellCommand>(Some(BASH), fields);
+        let answers = call.cancel.run_until_cancelled(raised).await.ok_or("was interrupted")?;
+        if let Some(why) = answers.objection().or(answers.stop) {
+            return Err(format!("was blocked by a hook ({why})"));
+        }
+        let output = prepared.run.await;
+        match output.content.text() {
+            text if output.is_error => Err(format!("failed ({text})")),
+            _ if output.data["stdout"] == "" => Ok(String::new()),
+            text => Ok(text),
+        }
+    }
+
+    fn switch_model(&self, scope: &Scope) -> Result<(), String> {
+        let (skill, session) = (&self.skill, &scope.session);
+        if skill.model.is_none() && skill.effort.is_none() {
+            return Ok(());
+        }
+        if let Some(name) = &skill.model {
+            session.ledger.lock().check_priced(&session.client.model(Some(name)))?;
+        }
+        let mut options = scope.model_options.lock();
+        let before = (options.model.clone(), options.effort.clone());
+        options.model = skill.model.clone().or(options.model.take());
+        options.effort = skill.effort.as_deref().map(Effort::from).or(options.effort.take());
+        if scope.subagent.is_none() {
+            let mut overridden = session.project.overridden.lock();
+            let before = overridden.take().map_or(before, |earlier| earlier.before);
+            *overridden =
+                Some(Override { before, during: (options.model.clone(), options.effort.clone()) });
+        }
+        Ok(())
+    }
+
+    fn add_hooks(&self, scope: &Scope) {
+        let mut all = scope.session.project.skill_hooks.lock();
+        let new =
+            Vec::from_iter(self.skill.hooks.iter().filter(|hook| !all.contains(hook)).cloned());
+        all.extend(new);
+        scope.session.hooks.set("skills", hooks::configured(&all, None));
+    }
+}
+
+impl Scope {
+    /// Ends a skill's choice of model and effort, unless the host has made another since.
+    pub(crate) fn end_skills(&self) {
+        let Some(Override { before, during }) = self.session.project.overridden.lock().take()
+        else {
+            return;
+        };
+        let mut options = self.model_options.lock();
+        if options.model == during.0 {
+            options.model = before.0;
+        }
+        if options.effort == during.1 {
+            options.effort = before.1;
+        }
+    }
+}
