@@ -15,6 +15,11 @@ impl Tool {
         Self(tool.to_string().into())
     }
 
+    /// Its size as JSON, in bytes.
+    pub fn byte_len(&self) -> usize {
+        self.0.len()
+    }
+
     /// The API's own web search, which the model calls `web_search`.
     pub fn web_search(search: &WebSearch) -> Self {
         let mut tool = json!({ "type": "web_search_20250305", "name": "web_search" });
@@ -53,5 +58,10 @@ impl SystemText {
     pub fn new(text: &str) -> Self {
         let block = || json!({ "type": "text", "text": text }).to_string().into();
         Self((!text.trim().is_empty()).then(block))
+    }
+
+    /// Its size as JSON, in bytes.
+    pub fn byte_len(&self) -> usize {
+        self.0.as_ref().map_or(0, Bytes::len)
     }
 }

@@ -30,6 +30,7 @@
 //! ```
 
 mod agent;
+mod context;
 mod error;
 mod hooks;
 mod host;

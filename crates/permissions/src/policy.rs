@@ -8,7 +8,7 @@ use longrein_settings::Settings;
 
 use crate::call::{Access, File, Target};
 use crate::decide::Judge;
-use crate::rule::{Behavior, Pattern, READ, Rule, Source, canonical_host, syntax};
+use crate::rule::{Behavior, EDIT, Pattern, READ, Rule, Source, canonical_host, syntax};
 use crate::state::{Locks, State};
 use crate::subagent::Limits;
 use crate::{Call, Error, Reason, Setup, Verdict, save};
@@ -76,6 +76,24 @@ impl Policy {
             let file = File { access: Access::Read, written: path, resolved: path };
             Judge::new(&state, &limits).path_rule(Behavior::Deny, READ, file).is_some()
         }
+    }
+
+    /// Whether an `Edit` or `Read` rule denies changing this absolute path. Links are not resolved.
+    pub fn locks(&self, path: &Path) -> bool {
+        let file = File { access: Access::Write, written: path, resolved: path };
+        Judge::new(&self.state(), &self.limits).path_rule(Behavior::Deny, EDIT, file).is_some()
+    }
+
+    /// Where the paths that such rules deny can be found: each directory or file, with the depth to
+    /// search it to, if that is bounded.
+    pub fn denied_areas(&self) -> Vec<(PathBuf, Option<usize>)> {
+        let (state, working) = (self.state(), self.working_directories());
+        let rules =
+            Judge::new(&state, &self.limits).path_rules(Behavior::Deny, EDIT, Access::Write);
+        let mut areas = Vec::from_iter(rules.flat_map(|(_, pattern)| pattern.areas(&working)));
+        areas.sort();
+        areas.dedup();
+        areas
     }
 
     /// Whether an allow rule names `host` itself, with no wildcard, as a private address needs.

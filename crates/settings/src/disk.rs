@@ -131,8 +131,16 @@ impl Walk {
     }
 }
 
+/// A sandbox puts one where its commands must create nothing, so it counts as nothing.
+pub(crate) fn is_empty_dir(path: &Path) -> bool {
+    path.read_dir().is_ok_and(|mut entries| entries.next().is_none())
+}
+
 pub(crate) fn read_bytes(file: &Path, max_mib: u64) -> Result<Option<Vec<u8>>, Error> {
     let Some(found) = metadata(file)? else { return Ok(None) };
+    if found.is_dir() && is_empty_dir(file) {
+        return Ok(None);
+    }
     // Opening a FIFO would block.
     if !found.is_file() {
         return Err(Error::refused(file, "it is not a regular file"));

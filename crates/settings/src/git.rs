@@ -23,6 +23,9 @@ impl Checkout {
     fn at(root: &Path) -> Result<Option<Self>, Error> {
         let mut git_dir = root.join(".git");
         let Some(found) = disk::metadata(&git_dir)? else { return Ok(None) };
+        if disk::is_empty_dir(&git_dir) {
+            return Ok(None);
+        }
         if found.is_file()
             && let Some(pointer) = disk::read_text(&git_dir)?
             && let Some(target) = pointer.strip_prefix("gitdir:")

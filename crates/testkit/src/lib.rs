@@ -34,6 +34,7 @@
 mod api;
 mod conversation;
 mod message;
+mod needs;
 mod pinned;
 #[cfg(unix)]
 mod postgres;
@@ -46,6 +47,7 @@ mod sealed;
 mod server;
 
 pub use api::ScriptedApi;
+pub use needs::needs;
 pub use pinned::{PINNED_SDK_VERSION, pinned_cli, pinned_sdk};
 #[cfg(unix)]
 pub use postgres::Postgres;

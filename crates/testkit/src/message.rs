@@ -29,8 +29,20 @@ pub(crate) fn whole(reply: &Reply, model: &str) -> Value {
     let mut message = opening(reply, model);
     message["content"] = content.collect();
     message["stop_reason"] = stop_reason(reply).into();
-    message["usage"]["output_tokens"] = reply.usage.unwrap_or_default().output_tokens.into();
+    for (name, count) in final_usage(reply).as_object().into_iter().flatten() {
+        message["usage"][name] = count.clone();
+    }
     message
+}
+
+/// The part of the usage that is known only at the end.
+fn final_usage(reply: &Reply) -> Value {
+    let mut usage = json!({ "output_tokens": reply.usage.unwrap_or_default().output_tokens });
+    let is_search = |part: &&Part| matches!(part, Part::Block(block) if block["type"] == "web_search_tool_result");
+    if let searches @ 1.. = reply.parts.iter().filter(is_search).count() {
+        usage["server_tool_use"] = json!({ "web_search_requests": searches });
+    }
+    usage
 }
 
 /// A streamed reply.
@@ -79,7 +91,7 @@ pub(crate) fn events(reply: &Reply, model: &str) -> Events {
     text += &event(&json!({
         "type": "message_delta",
         "delta": { "stop_reason": stop_reason(reply), "stop_sequence": null },
-        "usage": { "output_tokens": reply.usage.unwrap_or_default().output_tokens },
+        "usage": final_usage(reply),
     }));
     text += &event(&json!({ "type": "message_stop" }));
     Events { text, break_at, keep_alive }

@@ -1,12 +1,12 @@
 //! A real PostgreSQL server for the length of a test.
 
-use std::io::{self, Write};
+use std::io;
 use std::net::{Ipv4Addr, TcpListener};
 use std::os::unix::fs::{MetadataExt, PermissionsExt, chown};
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
-use std::{env, fs, thread};
+use std::{env, fs};
 
 use tempfile::TempDir;
 
@@ -32,7 +32,9 @@ impl Postgres {
     /// If none is installed, it says on standard error that the test is skipped and returns `None`.
     /// When `CI` is set, that is an error.
     pub fn start() -> io::Result<Option<Self>> {
-        let Some(bin) = installation() else { return skip().map(|()| None) };
+        let Some(bin) = installation() else {
+            return crate::needs("a PostgreSQL server", false).map(|_| None);
+        };
         let data = TempDir::with_prefix("longrein-postgres-")?;
         let user = (data.path().metadata()?.uid() == 0).then_some(NOBODY);
         chown(data.path(), user, user)?;
@@ -122,13 +124,4 @@ fn installation() -> Option<PathBuf> {
     let path = env::var_os("PATH").unwrap_or_default();
     let mut dirs = debian.map(|version| version.path().join("bin")).chain(env::split_paths(&path));
     dirs.find(|dir| ["initdb", "pg_ctl", "postgres"].iter().all(|name| dir.join(name).is_file()))
-}
-
-fn skip() -> io::Result<()> {
-    const REASON: &str = "no PostgreSQL server is installed";
-    if env::var_os("CI").is_some() {
-        return Err(io::Error::new(io::ErrorKind::NotFound, REASON));
-    }
-    // The test harness hides what `eprintln!` writes, but not this.
-    writeln!(io::stderr(), "SKIPPED {}: {REASON}", thread::current().name().unwrap_or("a test"))
 }

@@ -37,9 +37,20 @@ pub struct Target {
 /// The questions that a running call has for the engine's rules. The defaults are those of a
 /// session with no rules.
 pub trait Guard: Send + Sync + 'static {
-    /// Whether Glob and Grep must leave out this absolute path, and all that is under it.
+    /// Whether Glob, Grep and the sandbox must leave out this absolute path, and all under it.
     fn hides(&self, _path: &Path) -> bool {
         false
+    }
+
+    /// Whether a sandboxed command must not change this absolute path, or anything under it.
+    fn locks(&self, _path: &Path) -> bool {
+        false
+    }
+
+    /// Where the sandbox is to look for paths that are hidden or locked: in each of these, down to
+    /// the given depth if there is one.
+    fn denied_areas(&self) -> Vec<(PathBuf, Option<usize>)> {
+        Vec::new()
     }
 
     /// Whether the shell may stay in this directory, which is outside the session's own.

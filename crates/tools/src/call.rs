@@ -117,7 +117,7 @@ impl Call {
         // The large futures are boxed, so that a session's task does not carry their size.
         let result = match self.action {
             Action::Change(change) => Some(change.run(workspace).await),
-            Action::Bash(bash) => Some(Box::pin(bash.run(workspace, &*guard, cancel)).await),
+            Action::Bash(bash) => Some(Box::pin(bash.run(workspace, guard, cancel)).await),
             Action::Read(read) => cancel.run_until_cancelled(Box::pin(read.run(workspace))).await,
             Action::Glob(glob) => cancel.run_until_cancelled(Box::pin(glob.run(guard))).await,
             Action::Grep(grep) => cancel.run_until_cancelled(Box::pin(grep.run(guard))).await,

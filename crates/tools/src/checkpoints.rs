@@ -13,7 +13,8 @@ use crate::files::changed_lines;
 use crate::fs::{self, Snapshot};
 use crate::outcome::{Failure, Result, fail, record};
 
-const JOURNAL: &str = "journal.jsonl";
+/// Not `.jsonl`, which beside a transcript would be taken for a part of it.
+const JOURNAL: &str = "journal";
 
 /// A session's backups of what Write, Edit and NotebookEdit change. Commands are not tracked.
 ///
@@ -23,7 +24,7 @@ pub struct Checkpoints(Arc<Inner>);
 
 #[derive(Debug)]
 struct Inner {
-    directory: PathBuf,
+    directory: Mutex<PathBuf>,
     /// The files that have been backed up since the last checkpoint.
     saved: Mutex<BTreeSet<PathBuf>>,
 }
@@ -42,7 +43,13 @@ enum Entry {
 impl Checkpoints {
     /// Keeps them in `directory`, which is made when first needed, and never removed.
     pub fn new(directory: impl Into<PathBuf>) -> Self {
-        Self(Arc::new(Inner { directory: directory.into(), saved: Mutex::default() }))
+        Self(Arc::new(Inner { directory: Mutex::new(directory.into()), saved: Mutex::default() }))
+    }
+
+    /// Starts again with none, in another directory.
+    pub fn restart(&self, directory: PathBuf) {
+        *self.0.directory.lock().unwrap_or_else(PoisonError::into_inner) = directory;
+        self.saved().clear();
     }
 
     /// Marks the state of the files when a user message arrives.
@@ -65,9 +72,9 @@ impl Checkpoints {
             return Ok(());
         }
         let copy = |file: &Snapshot| {
-            fs::create_private_dir(&self.0.directory)?;
+            fs::create_private_dir(&self.directory())?;
             let name = uuid::Uuid::new_v4().to_string();
-            let mut backup = File::create_new(self.0.directory.join(&name))?;
+            let mut backup = File::create_new(self.directory().join(&name))?;
             backup.write_all(&file.bytes)?;
             backup.set_permissions(file.metadata.permissions())?;
             io::Result::Ok(name)
@@ -78,17 +85,17 @@ impl Checkpoints {
     }
 
     fn append(&self, entry: &Entry) -> io::Result<()> {
-        fs::create_private_dir(&self.0.directory)?;
+        fs::create_private_dir(&self.directory())?;
         // The newline comes first, so that a line torn by a crash does not spoil the next.
         let line = format!("\n{}", serde_json::to_string(entry)?);
         let journal =
-            File::options().create(true).append(true).open(self.0.directory.join(JOURNAL));
+            File::options().create(true).append(true).open(self.directory().join(JOURNAL));
         journal?.write_all(line.as_bytes())
     }
 
     /// The first backup of each file that changed after `message`.
     fn backups_since(&self, message: &MessageId) -> Result<BTreeMap<PathBuf, Option<String>>> {
-        let path = self.0.directory.join(JOURNAL);
+        let path = self.directory().join(JOURNAL);
         let journal = match std::fs::read(&path) {
             Err(error) if error.kind() == ErrorKind::NotFound => Vec::new(),
             read => read.map_err(Failure::io("read", &path))?,
@@ -145,7 +152,7 @@ impl Checkpoints {
     }
 
     fn backup(&self, name: &str) -> io::Result<Snapshot> {
-        let path = self.0.directory.join(name);
+        let path = self.directory().join(name);
         Ok(Snapshot { bytes: std::fs::read(&path)?, metadata: path.metadata()? })
     }
 
@@ -159,6 +166,10 @@ impl Checkpoints {
         self.save(path, current)?;
         let Some(wanted) = wanted else { return fs::remove(path) };
         fs::replace(path, &wanted.bytes, Some(&current.unwrap_or(wanted).metadata)).map(drop)
+    }
+
+    fn directory(&self) -> PathBuf {
+        self.0.directory.lock().unwrap_or_else(PoisonError::into_inner).clone()
     }
 
     fn saved(&self) -> MutexGuard<'_, BTreeSet<PathBuf>> {

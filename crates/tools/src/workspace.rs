@@ -1,6 +1,7 @@
 //! What the tools remember for one session.
 
 use std::collections::BTreeMap;
+use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::SystemTime;
@@ -17,7 +18,7 @@ use crate::{Checkpoints, Environment, Sandbox, Target};
 pub struct WorkspaceConfig {
     /// The session's directory, as an absolute path free of symbolic links.
     pub cwd: PathBuf,
-    /// Where long and background output goes. It is made when first needed, and never removed.
+    /// Where long and background output goes at first. It is made when needed, and never removed.
     pub output_dir: PathBuf,
     /// The variables of commands. The default is none.
     pub env: Environment,
@@ -56,6 +57,7 @@ struct Session {
     config: WorkspaceConfig,
     /// Held through each change of a file, so that parallel agents do not undo each other's.
     changing: tokio::sync::Mutex<()>,
+    output_dir: Mutex<PathBuf>,
 }
 
 #[derive(Debug)]
@@ -71,7 +73,8 @@ impl Workspace {
     pub fn new(config: WorkspaceConfig) -> Self {
         let (cwd, env) = (config.cwd.clone(), config.env.clone());
         let state = State { cwd, env, require_read: false, seen: BTreeMap::new() };
-        let session = Session { config, changing: tokio::sync::Mutex::default() };
+        let output_dir = Mutex::new(config.output_dir.clone());
+        let session = Session { config, output_dir, changing: tokio::sync::Mutex::default() };
         Self { session: Arc::new(session), state: Arc::new(Mutex::new(state)) }
     }
 
@@ -96,6 +99,34 @@ impl Workspace {
     /// Moves that directory.
     pub fn set_cwd(&self, cwd: PathBuf) {
         self.state().cwd = cwd;
+    }
+
+    /// Where long and background output goes.
+    pub fn output_dir(&self) -> PathBuf {
+        self.session.output_dir.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
+    /// Sends later output, that of subagents too, to another directory.
+    pub fn set_output_dir(&self, directory: PathBuf) {
+        *self.session.output_dir.lock().unwrap_or_else(PoisonError::into_inner) = directory;
+    }
+
+    /// Whether `target` is in that directory.
+    pub fn is_output(&self, target: &Target) -> bool {
+        let directory = self.output_dir();
+        target.written.starts_with(fs::normalize(&directory))
+            && fs::resolve(&directory).is_ok_and(|real| target.resolved.starts_with(real))
+    }
+
+    /// Saves `text` in a new file there, and returns its path.
+    pub async fn save_output(&self, text: String) -> io::Result<PathBuf> {
+        let directory = self.output_dir();
+        let save = move || {
+            let file = directory.join(format!("{}.txt", uuid::Uuid::new_v4().simple()));
+            fs::create_private_dir(&directory)?;
+            std::fs::write(&file, text).map(|()| file)
+        };
+        tokio::task::spawn_blocking(save).await?
     }
 
     /// Replaces the variables of later commands.

@@ -58,6 +58,11 @@ impl Log {
         }
     }
 
+    pub(super) fn to_json(&self) -> Vec<u8> {
+        let end = if self.speaker.is_some() { MESSAGE_END } else { "" };
+        [b"[", self.as_ref(), end.as_bytes(), b"]"].concat()
+    }
+
     pub(super) fn snapshot(&self) -> Snapshot {
         Snapshot(self.clone())
     }

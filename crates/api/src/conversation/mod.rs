@@ -92,6 +92,11 @@ impl Conversation {
         self.log.len()
     }
 
+    /// The messages, as a JSON array.
+    pub fn to_json(&self) -> Vec<u8> {
+        self.log.to_json()
+    }
+
     /// Whether there is no message to send.
     pub fn is_empty(&self) -> bool {
         self.log.speaker().is_none()

@@ -13,6 +13,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{Agent, Turn};
+use crate::context::Side;
 use crate::prompt;
 use crate::tool::Output;
 use crate::transcript::{AssistantRow, AttachmentRow, Stored, StoredAttachment, UserRow};
@@ -38,6 +39,7 @@ impl Agent {
             "commandMode": "prompt",
         });
         self.log.append(&MessageId::random(), AttachmentRow { attachment });
+        self.unanswered.inputs.push((content.clone(), false));
         self.push_steering(content);
     }
 
@@ -132,6 +134,8 @@ impl Agent {
         (self.call_rows, self.topics, self.deferred) = Default::default();
         *self.scope.instructions_seen.lock() = Default::default();
         self.scope.workspace.forget_reads();
+        self.scope.meter.lock().clear();
+        self.unanswered = Default::default();
     }
 
     /// Takes up a stored conversation, without writing it again.
@@ -158,7 +162,7 @@ impl Agent {
                         }
                     }
                     row.longrein_topic.iter().for_each(|topic| _ = self.learn(topic, &content));
-                    self.conversation.push_user(&content);
+                    self.push_user(Side::User, &content);
                 }
                 (_, Some(attachment)) => self.restore_attachment(attachment, &row.rendered),
                 _ => {}
@@ -178,25 +182,37 @@ impl Agent {
         } else if KEPT_ATTACHMENTS.contains(&attachment.kind.as_str()) {
             let parts = rendered.as_array().into_iter().flatten();
             for content in parts.flat_map(|part| Content::deserialize(&part["content"])) {
-                self.conversation.push_user(&content);
+                self.push_user(Side::Engine, &content);
             }
         }
     }
 
-    fn add_user(&mut self, id: &MessageId, row: UserRow<'_>) {
-        self.conversation.push_user(&row.message.content);
+    pub(super) fn add_user(&mut self, id: &MessageId, row: UserRow<'_>) {
+        let content = &row.message.content;
+        self.push_user(if row.is_meta { Side::Engine } else { Side::User }, content);
+        if row.tool_use_result.is_none() && row.longrein_topic.is_none() && !row.is_compact_summary
+        {
+            self.unanswered.inputs.push((content.clone(), row.is_meta));
+        }
         self.log.append(id, row);
+    }
+
+    fn push_user(&mut self, side: Side, content: &Content) {
+        self.scope.meter.lock().add(side, content);
+        self.conversation.push_user(content);
     }
 
     fn push_steering(&mut self, content: Content) {
         let lead =
             prompt::note("The next message arrived while you were working. Take it into account.");
-        self.conversation.push_user(&Content::Text(lead));
-        self.conversation.push_user(&content);
+        self.push_user(Side::Engine, &Content::Text(lead));
+        self.push_user(Side::User, &content);
     }
 
     fn push_assistant(&mut self, row: &MessageId, blocks: &[ContentBlock]) {
         self.call_rows.extend(calls(blocks).map(|call| (call.id.clone(), row.clone())));
+        self.scope.meter.lock().add_blocks(Side::Model, blocks);
+        self.unanswered.settle();
         self.conversation.push_assistant(blocks);
     }
 

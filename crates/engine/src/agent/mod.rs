@@ -1,10 +1,12 @@
 //! An agent: a conversation, and the loop that extends it. The main agent and subagents are alike.
 
 mod calls;
+mod compact;
 mod history;
 mod reply;
 mod run;
 mod scope;
+mod summary;
 mod turn;
 
 use std::collections::HashMap;
@@ -13,6 +15,8 @@ use std::sync::Arc;
 use longrein_api::{Conversation, SystemText};
 use longrein_protocol::{MessageId, ToolUseBlock, ToolUseId};
 
+use self::compact::Unanswered;
+pub(crate) use self::reply::synthetic;
 pub(crate) use self::run::INTERRUPTED;
 pub(crate) use self::scope::Scope;
 pub(crate) use self::turn::{Ending, Failure, Turn};
@@ -32,20 +36,24 @@ pub(crate) struct Agent {
     call_rows: HashMap<ToolUseId, MessageId>,
     /// A hash of what the model was last told on each topic.
     topics: HashMap<String, u64>,
+    unanswered: Unanswered,
 }
 
 impl Agent {
     /// An agent with an empty conversation.
     pub(crate) fn new(scope: Scope, log: Log, system: &[String]) -> Self {
+        let system: Vec<_> = system.iter().map(|text| SystemText::new(text)).collect();
+        scope.meter.lock().system.clone_from(&system);
         Self {
             scope: Arc::new(scope),
             log,
             max_turns: None,
             deferred: Vec::new(),
-            system: system.iter().map(|text| SystemText::new(text)).collect(),
+            system,
             conversation: Conversation::default(),
             call_rows: HashMap::new(),
             topics: HashMap::new(),
+            unanswered: Unanswered::default(),
         }
     }
 }

@@ -56,6 +56,7 @@ impl Agent {
         let content = std::mem::take(&mut reply.message.content);
         self.keep(turn, &reply.message, draft.blocks, reply.request_id.as_deref());
         self.scope.session.ledger.lock().charge(&reply.model, &reply.message.usage);
+        self.scope.meter.lock().calibrate(&reply.message.usage);
         self.scope.workspace.require_read_before_write(is_older(&reply.model));
         turn.stop_reason.clone_from(&reply.message.stop_reason);
         turn.text = content.iter().rev().find_map(ContentBlock::as_text).unwrap_or_default().into();
@@ -256,7 +257,7 @@ fn is_older(model: &longrein_api::Model) -> bool {
 }
 
 /// A reply that comes from the engine.
-fn synthetic(text: &str) -> (MessageId, ApiMessage) {
+pub(crate) fn synthetic(text: &str) -> (MessageId, ApiMessage) {
     let uuid = MessageId::random();
     let mut message = record!(ApiMessage {
         id: uuid.to_string(),

@@ -38,6 +38,10 @@ impl Agent {
             }
             Ending::Failed(failure) => {
                 self.report_failure(turn, failure);
+                if failure.reason == TerminalReason::PromptTooLong {
+                    // Kept word for word, it would make every later turn fail too.
+                    self.unanswered.settle();
+                }
                 let Failure { kind, message, .. } = failure;
                 let fields = || {
                     json!({
@@ -93,7 +97,7 @@ impl Agent {
             let session = &self.scope.session;
             turn.unless_interrupted(session.mcp.refresh()).await?;
             turn.unless_interrupted(self.log.transcript.flush()).await?.map_err(Ending::Broken)?;
-            let reply = self.ask_model(turn).await?;
+            let reply = self.ask_within_window(turn).await?;
             let calls: Vec<_> = calls(&reply.message.content).collect();
 
             let is_spent = self.scope.session.ledger.lock().is_spent();
@@ -146,12 +150,24 @@ impl Agent {
         let failed = |reason, kind, message: &str| {
             Err(Ending::Failed(Failure { reason, kind, message: message.to_owned(), status: None }))
         };
+        let compacts = self.scope.compact_threshold().is_some() && !turn.gave_up_compacting;
         match turn.stop_reason {
             // The API goes on from its own message.
             Some(StopReason::PauseTurn | StopReason::Compaction) => Ok(()),
-            Some(StopReason::MaxTokens | StopReason::ServerTimeout)
-                if turn.cut_off_replies < CONTINUATIONS =>
+            Some(StopReason::ModelContextWindowExceeded)
+                if !compacts || turn.cut_off_replies >= CONTINUATIONS =>
             {
+                failed(
+                    TerminalReason::PromptTooLong,
+                    AssistantError::MaxOutputTokens,
+                    "The reply was cut off because the context window is full.",
+                )
+            }
+            Some(
+                StopReason::MaxTokens
+                | StopReason::ServerTimeout
+                | StopReason::ModelContextWindowExceeded,
+            ) if turn.cut_off_replies < CONTINUATIONS => {
                 turn.cut_off_replies += 1;
                 let text = "Your reply was cut off. Go on from exactly where it stopped.";
                 self.add_announced(turn, prompt::note(text), true);
@@ -161,11 +177,6 @@ impl Agent {
                 TerminalReason::ApiError,
                 AssistantError::MaxOutputTokens,
                 "The reply kept being cut off at the output limit.",
-            ),
-            Some(StopReason::ModelContextWindowExceeded) => failed(
-                TerminalReason::PromptTooLong,
-                AssistantError::MaxOutputTokens,
-                "The reply was cut off because the context window is full.",
             ),
             Some(StopReason::SchemaEnforcementFailed) => failed(
                 TerminalReason::ModelError,

@@ -8,6 +8,7 @@ use longrein_permissions::Policy;
 use longrein_protocol::{PermissionMode, Status, SystemMessage, TaskId, ToolUseId};
 use longrein_tools::Workspace;
 
+use crate::context::Meter;
 use crate::prompt::Seen;
 use crate::session::Session;
 use crate::sync::Lock;
@@ -25,6 +26,7 @@ pub(crate) struct Scope {
     pub(crate) instructions_seen: Lock<Seen>,
     /// What the model is to be told before its next request.
     pub(crate) notes: Lock<Vec<String>>,
+    pub(crate) meter: Lock<Meter>,
     mode_before_plan: Lock<PermissionMode>,
 }
 
@@ -53,6 +55,7 @@ impl Scope {
             subagent,
             instructions_seen: Lock::default(),
             notes: Lock::default(),
+            meter: Lock::default(),
             mode_before_plan: Lock::default(),
         }
     }

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use longrein_protocol::{AssistantError, MessageId, StopReason, TerminalReason, Usage};
+use longrein_protocol::{AssistantError, Message, MessageId, StopReason, TerminalReason, Usage};
 use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 
@@ -26,6 +26,9 @@ pub(crate) struct Turn {
     pub(crate) text: String,
     /// The structured answer.
     pub(crate) answer: Option<Value>,
+    /// What a command has for the host, which follows `system/init`.
+    pub(crate) after_init: Vec<Message>,
+    pub(super) gave_up_compacting: bool,
     pub(super) invalid_answers: u32,
     pub(super) was_reminded: bool,
     pub(super) cut_off_replies: u32,
@@ -47,6 +50,8 @@ impl Turn {
             stop_reason: None,
             text: String::new(),
             answer: None,
+            after_init: Vec::new(),
+            gave_up_compacting: false,
             invalid_answers: 0,
             was_reminded: false,
             cut_off_replies: 0,

@@ -11,14 +11,18 @@ use longrein_protocol::{
 use serde_json::{Value, json};
 
 use super::Server;
-use crate::tool::{Access, CallContext, Invalid, Output, Prepared, Tool};
+use crate::tool::{Access, CallContext, Invalid, Output, Prepared, RESULT_LIMIT, Tool};
 use crate::wire::record;
+
+/// The most characters that a tool may ask to keep in the conversation.
+const MAX_RESULT_LIMIT: u64 = 500_000;
 
 pub(super) struct McpTool {
     /// As the model calls it.
     name: String,
     definition: longrein_api::Tool,
     server: Arc<Server>,
+    result_limit: usize,
     pub(super) info: McpToolInfo,
 }
 
@@ -41,7 +45,9 @@ impl McpTool {
         schema.entry("type").or_insert("object".into());
         let description = info.description.as_deref().unwrap_or_default();
         let definition = longrein_api::Tool::new(&name, description, &schema.into());
-        Some(Self { name, definition, server: Arc::clone(server), info })
+        let asked = listed["_meta"]["anthropic/maxResultSizeChars"].as_u64();
+        let result_limit = asked.map_or(RESULT_LIMIT, |size| size.min(MAX_RESULT_LIMIT) as usize);
+        Some(Self { name, definition, result_limit, server: Arc::clone(server), info })
     }
 }
 
@@ -56,6 +62,10 @@ impl Tool for McpTool {
 
     fn runs_in_parallel(&self, _: &JsonObject) -> bool {
         self.info.annotations.as_ref().is_some_and(|hints| hints.read_only == Some(true))
+    }
+
+    fn result_limit(&self) -> usize {
+        self.result_limit
     }
 
     fn mcp_server(&self) -> Option<McpProvenance> {

@@ -1,6 +1,7 @@
 //! The one path of every tool call: validate, PreToolUse, rules, approval, run, PostToolUse.
 
 mod approval;
+mod spill;
 
 use std::sync::Arc;
 use std::time::Instant;
@@ -196,6 +197,7 @@ impl Passage<'_> {
                 "The call ran, but the turn was interrupted before its result was reviewed.",
             );
         }
+        spill::spill(&mut output.content, self.tool.result_limit(), &self.scope.workspace).await;
         output
     }
 
@@ -246,8 +248,7 @@ impl Scope {
             Access::Interactive => Call::tool(tool).interactive(),
             Access::Read(file) => {
                 let call = Call::read(tool, &file.written, &file.resolved);
-                let is_own_output = file.resolved.starts_with(&self.workspace.config().output_dir);
-                if is_own_output { call.harmless() } else { call }
+                if self.workspace.is_output(file) { call.harmless() } else { call }
             }
             Access::Write(file) => Call::write(tool, &file.written, &file.resolved),
             Access::Shell { command, cwd, sandboxed } => {

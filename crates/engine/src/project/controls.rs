@@ -102,7 +102,7 @@ pub(crate) async fn reload_plugins(
         return Err(Refusal::coded("reload_plugins_busy", "the session is busy"));
     }
     let mut impact = None;
-    if holds_on_cache_impact && session.ledger.lock().context_tokens > 0 {
+    if holds_on_cache_impact && scope.meter.lock().has_reply() {
         let (scope, plugins) = (Arc::clone(scope), plugins.clone());
         impact = unblock(move || scope.cache_impact(plugins)).await?;
     }

@@ -44,6 +44,13 @@ impl Scope {
         Vec::from_iter((!files.is_empty()).then(|| render(&files)))
     }
 
+    /// The path, owner and text of each file that an agent starts with.
+    pub(crate) fn standing_instructions(&self) -> Vec<(PathBuf, String, String)> {
+        let project = self.session.project.current();
+        let files = self.readable(&project.instructions.always).into_iter();
+        files.map(|file| (file.file.clone(), owner(file).to_owned(), file.text.clone())).collect()
+    }
+
     /// A project cannot import its way round a rule that denies reading a file.
     fn readable<'a>(&self, files: &'a [Instruction]) -> Vec<&'a Instruction> {
         let hides = self.policy.hidden();
@@ -62,16 +69,10 @@ impl Scope {
                 Some(_) if file.globs.is_empty() => "nested_traversal",
                 Some(_) => "path_glob_match",
             };
-            let owner = match file.tier {
-                Tier::Managed => "Managed",
-                Tier::User => "User",
-                Tier::Local => "Local",
-                _ => "Project",
-            };
             let fields = || {
                 json!({
                     "file_path": file.file,
-                    "memory_type": owner,
+                    "memory_type": owner(file),
                     "load_reason": reason,
                     "globs": Some(&file.globs).filter(|globs| !globs.is_empty()),
                     "trigger_file_path": trigger,
@@ -80,6 +81,15 @@ impl Scope {
             };
             self.raise::<InstructionsLoaded>(Some(reason), fields).await;
         }
+    }
+}
+
+fn owner(file: &Instruction) -> &'static str {
+    match file.tier {
+        Tier::Managed => "Managed",
+        Tier::User => "User",
+        Tier::Local => "Local",
+        _ => "Project",
     }
 }
 

@@ -8,6 +8,7 @@ use longrein_protocol::{ConversationReset, Message, SessionId, SlashCommand, Use
 use super::Session;
 use super::intake::is_typed;
 use crate::agent::{Agent, Ending, Turn};
+use crate::context::{Compact, Context};
 use crate::project::{Invocation, SkillCommand};
 use crate::transcript::Log;
 use crate::wire::{message, record};
@@ -36,7 +37,7 @@ pub(crate) enum Invoked {
 }
 
 pub(crate) fn built_in() -> Vec<Arc<dyn Command>> {
-    vec![Arc::new(Clear)]
+    vec![Arc::new(Clear), Arc::new(Compact), Arc::new(Context)]
 }
 
 impl Session {
@@ -103,6 +104,9 @@ impl Command for Clear {
             let previous = std::mem::replace(&mut *session.transcript.lock(), Arc::clone(&next));
             previous.close().await;
             session.ledger.lock().resume(None);
+            let (workspace, folder) = (&agent.scope.workspace, &session.store.folder);
+            workspace.set_output_dir(folder.output(&next));
+            workspace.config().checkpoints.iter().for_each(|c| c.restart(folder.backups(&next)));
             agent.log = Log::main(next);
             agent.forget();
             turn.unless_interrupted(agent.begin_conversation("clear")).await?;

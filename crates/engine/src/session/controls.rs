@@ -101,6 +101,10 @@ async fn carry_out(scope: &Arc<Scope>, request: HostRequest) -> Result<Value, Re
         }
         HostRequest::ReloadSkills => scope.reload_skills().await,
         HostRequest::ReloadOutputStyles => scope.reload_output_styles().await,
+        HostRequest::GetContextUsage { detail } => match scope.context_usage(detail).await {
+            Ok(usage) => Ok(json!(usage)),
+            Err(error) => Err(format!("the tokens could not be counted: {error}").into()),
+        },
         HostRequest::GetUsage { .. } => {
             Ok(json!(record!(UsageReport { session: session.ledger.lock().report() })))
         }
@@ -193,7 +197,7 @@ pub(crate) async fn set_model(scope: &Scope, name: Option<String>) -> Result<Val
     let session = &scope.session;
     let (from, to) = (scope.model(), session.client.model(name.as_deref()));
     session.ledger.lock().check_priced(&to)?;
-    let tokens = session.ledger.lock().context_tokens;
+    let tokens = scope.context_tokens();
     let fields = || {
         let cost = to.cost(&record!(Usage { cache_creation_input_tokens: Some(tokens) }));
         json!({
@@ -202,7 +206,7 @@ pub(crate) async fn set_model(scope: &Scope, name: Option<String>) -> Result<Val
             "requested_model": name,
             "source": "sdk",
             "context_tokens": tokens,
-            "prompt_cache_warm": tokens > 0,
+            "prompt_cache_warm": scope.meter.lock().has_reply(),
             "cache_ttl": "5m",
             "estimated_cache_write_usd": cost.unwrap_or_default(),
             "pricing": if cost.is_some() { "catalog" } else { "default" },

@@ -42,8 +42,6 @@ pub(crate) struct Ledger {
     /// What this run may spend, whatever earlier ones did.
     budget: Option<f64>,
     spent: f64,
-    /// The size of the latest request and its reply.
-    pub(crate) context_tokens: u64,
 }
 
 impl Ledger {
@@ -52,21 +50,14 @@ impl Ledger {
             return Err(Error::invalid("`max_budget_usd` must be more than zero"));
         }
         let (totals, since_result) = Default::default();
-        Ok(Self {
-            totals,
-            since_result,
-            opened: Instant::now(),
-            budget,
-            spent: 0.0,
-            context_tokens: 0,
-        })
+        Ok(Self { totals, since_result, opened: Instant::now(), budget, spent: 0.0 })
     }
 
     /// Counts on from an earlier run's totals, or from zero. The budget is not renewed.
     pub(crate) fn resume(&mut self, totals: Option<CostState>) {
         let start_time = jiff::Timestamp::now().as_millisecond();
         self.totals = totals.unwrap_or(CostState { start_time, ..CostState::default() });
-        (self.since_result, self.opened, self.context_tokens) = (ByModel::new(), Instant::now(), 0);
+        (self.since_result, self.opened) = (ByModel::new(), Instant::now());
     }
 
     /// A budget cannot hold a model whose prices are not known.
@@ -101,7 +92,6 @@ impl Ledger {
             [usage.input_tokens, usage.cache_read_input_tokens, usage.cache_creation_input_tokens]
                 .map(Option::unwrap_or_default);
         self.spent += cost;
-        self.context_tokens = input + read + written + usage.output_tokens;
         self.totals.total_cost_usd += cost;
         self.totals.has_unknown_model_cost |= model.prices.is_none();
         for by_model in [&mut self.totals.model_usage, &mut self.since_result] {

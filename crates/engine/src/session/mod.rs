@@ -11,8 +11,10 @@ mod serve;
 
 use std::sync::Arc;
 
-use longrein_api::Client;
-use longrein_protocol::{Informational, PermissionDenial, SessionConfig, SessionId, SystemMessage};
+use longrein_api::{Client, Request};
+use longrein_protocol::{
+    ApiMessage, Informational, PermissionDenial, SessionConfig, SessionId, SystemMessage,
+};
 use tokio_util::sync::CancellationToken;
 
 use self::commands::Command;
@@ -72,6 +74,20 @@ impl Session {
         let mut tools = self.tools.lock().clone();
         tools.extend(self.mcp.tools());
         tools
+    }
+
+    /// Makes a request that is no part of any conversation, and counts its cost.
+    pub(crate) async fn consult(
+        &self,
+        request: Request,
+    ) -> Result<ApiMessage, longrein_api::Error> {
+        let began = std::time::Instant::now();
+        let reply = self.client.stream(request).finish().await;
+        let mut ledger = self.ledger.lock();
+        ledger.add_api_time(began.elapsed());
+        let reply = reply?;
+        ledger.charge(&reply.model, &reply.message.usage);
+        Ok(reply.message)
     }
 
     /// Shows the user a line that the model does not see.

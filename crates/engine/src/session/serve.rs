@@ -44,6 +44,7 @@ struct HangUp<'a>(&'a Session);
 impl Drop for HangUp<'_> {
     fn drop(&mut self) {
         self.0.stopped.cancel();
+        self.0.store.folder.discard_if_temporary();
         self.0.host.hang_up();
     }
 }
@@ -160,6 +161,7 @@ impl Worker {
         let mut notices = Vec::new();
         let taken = self.take_in(&mut turn, prompts, &mut notices).await;
         self.reporter.init(&self.agent.scope);
+        turn.after_init.drain(..).for_each(|message| session.host.message(message));
         for (text, is_block) in notices {
             session.inform(if is_block { "warning" } else { "notice" }, text, is_block);
         }

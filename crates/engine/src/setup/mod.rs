@@ -1,5 +1,6 @@
 //! From a configuration to a session that is ready for its first prompt.
 
+mod sandbox;
 mod settings;
 mod supported;
 
@@ -9,7 +10,7 @@ use std::sync::Arc;
 
 use longrein_api::{Client, ModelOptions};
 use longrein_permissions::{Policy, Setup, project_is_trusted};
-use longrein_protocol::{Effort, SessionConfig, SessionId, Thinking};
+use longrein_protocol::{Effort, SessionConfig, Thinking};
 pub(crate) use longrein_settings::load::Places;
 use longrein_tools::{Checkpoints, Environment, Sandbox, Workspace, WorkspaceConfig};
 use tokio_util::sync::CancellationToken;
@@ -18,6 +19,7 @@ pub(crate) use self::settings::Layers;
 pub(crate) use self::supported::check_settings;
 use crate::Resources;
 use crate::agent::{Agent, Scope};
+use crate::context;
 use crate::error::{Error, Result};
 use crate::hooks::Hooks;
 use crate::host::Host;
@@ -27,7 +29,7 @@ use crate::prompt;
 use crate::session::{Ledger, Queue, Session, commands};
 use crate::sync::{Lock, unblock};
 use crate::tool;
-use crate::transcript::{Log, Past, Store};
+use crate::transcript::{Log, Past, Store, Transcript};
 
 const HOME: &str = if cfg!(windows) { "USERPROFILE" } else { "HOME" };
 
@@ -61,10 +63,8 @@ pub(crate) async fn build(
     }
     let tools = tool::built_in(&config)?;
     let env = command_environment(&config);
-    let directories = policy.working_directories();
-    let sandbox = settings.sandbox()?;
-    let sandbox = Sandbox::start(&sandbox, &places.cwd, &directories[1..], &env).await;
-    let sandbox = sandbox.map_err(Error::from_sandbox)?;
+    let sandbox = sandbox::start(&config, &loaded, &places, &policy, &env).await?;
+    context::window_variable(&config)?;
 
     // Last of all that can fail, since it takes the lease.
     let host = Arc::new(host);
@@ -72,7 +72,7 @@ pub(crate) async fn build(
     let (transcript, mut past) = store.open(&config).await?;
     ledger.resume(past.cost.take());
 
-    let workspace = workspace(&config, &places, transcript.id(), env, sandbox);
+    let workspace = workspace(&config, &places, &store, &transcript, env, sandbox);
     let system = transcript.keep_system_prompt(&config, system, past.system.take());
     let abandoned = CancellationToken::new();
     let session = Arc::new(Session {
@@ -187,17 +187,13 @@ pub(crate) fn command_environment(config: &SessionConfig) -> Environment {
 fn workspace(
     config: &SessionConfig,
     places: &Places,
-    id: &SessionId,
+    store: &Store,
+    transcript: &Transcript,
     env: Environment,
     sandbox: Option<Sandbox>,
 ) -> Workspace {
-    let temp = config.env.get("TMPDIR").map_or_else(std::env::temp_dir, |dir| places.cwd.join(dir));
-    let temp = dunce::canonicalize(&temp).unwrap_or(temp);
-    let mut workspace = WorkspaceConfig::new(&places.cwd, temp.join(format!("longrein-{id}")));
-    let backups = match &places.config_dir {
-        Some(dir) => dir.join("longrein-file-history").join(id.as_str()),
-        None => temp.join(format!("longrein-{id}-file-history")),
-    };
+    let mut workspace = WorkspaceConfig::new(&places.cwd, store.folder.output(transcript));
+    let backups = store.folder.backups(transcript);
     workspace.checkpoints = config.enable_file_checkpointing.then(|| Checkpoints::new(backups));
     (workspace.env, workspace.sandbox, workspace.background) = (env, sandbox, false);
     Workspace::new(workspace)

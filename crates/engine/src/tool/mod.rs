@@ -1,8 +1,10 @@
 //! What a tool is to the engine.
 
+mod fetch;
 mod output;
 mod plan;
 mod question;
+mod search;
 mod workspace;
 
 use std::path::PathBuf;
@@ -20,6 +22,9 @@ pub(crate) use self::output::STRUCTURED_OUTPUT;
 pub(crate) use self::workspace::READ;
 use crate::agent::Scope;
 use crate::error::{Error, Result};
+
+/// The most characters of a result that stay in the conversation, unless its tool says otherwise.
+pub(crate) const RESULT_LIMIT: usize = 50_000;
 
 /// Something that the model can call. Every call takes the path in [`crate::pipeline`].
 pub(crate) trait Tool: Send + Sync {
@@ -40,6 +45,11 @@ pub(crate) trait Tool: Send + Sync {
 
     fn mcp_server(&self) -> Option<McpProvenance> {
         None
+    }
+
+    /// The most characters of a result that stay in the conversation. More go to a file.
+    fn result_limit(&self) -> usize {
+        RESULT_LIMIT
     }
 
     /// Tidies what the model wrote, before hooks and the host see it.
@@ -65,6 +75,18 @@ pub(crate) struct CallContext {
     pub(crate) id: ToolUseId,
     /// The turn's token.
     pub(crate) cancel: CancellationToken,
+}
+
+impl CallContext {
+    /// The output of `work`, or its error, unless the turn is interrupted first.
+    async fn unless_interrupted(
+        &self,
+        work: impl Future<Output = Result<Output, String>>,
+    ) -> Output {
+        let done = self.cancel.run_until_cancelled(work).await;
+        done.unwrap_or_else(|| Err("The call was interrupted.".into()))
+            .unwrap_or_else(Output::error)
+    }
 }
 
 /// A call that is ready, and waits for permission.
@@ -153,6 +175,7 @@ pub(crate) fn built_in(config: &SessionConfig) -> Result<Vec<Arc<dyn Tool>>> {
     tools.push(Arc::new(question::AskUserQuestion::new(config)));
     tools.extend(plan::both());
     tools.push(Arc::new(crate::project::SkillTool));
+    tools.extend([&fetch::WEB_FETCH, &search::WEB_SEARCH].map(|tool| Arc::clone(tool)));
     if let Some(Selection::Only(names)) = &config.tools {
         let is_known = |name: &String| {
             name == STRUCTURED_OUTPUT

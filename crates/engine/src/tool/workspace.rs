@@ -1,13 +1,13 @@
 //! The tools that work on files and run commands.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 
 use futures_util::future::BoxFuture;
 use longrein_permissions::Policy;
 use longrein_protocol::JsonObject;
 use longrein_protocol::hook::CwdChanged;
-use longrein_tools::{Guard, Tool as Kind};
+use longrein_tools::{Guard, HostAccess, Tool as Kind, Url};
 use serde_json::{Value, json};
 
 use super::{Access, CallContext, Invalid, Output, Prepared, Tool};
@@ -24,13 +24,13 @@ pub(super) fn all() -> Vec<Arc<dyn Tool>> {
     ALL.to_vec()
 }
 
-struct WorkspaceTool {
+pub(super) struct WorkspaceTool {
     kind: Kind,
     definition: longrein_api::Tool,
 }
 
 impl WorkspaceTool {
-    fn shared(kind: Kind) -> Arc<dyn Tool> {
+    pub(super) fn shared(kind: Kind) -> Arc<dyn Tool> {
         let spec: Value = serde_json::from_str(kind.definition().get()).unwrap_or_default();
         let description = spec["description"].as_str().unwrap_or_default();
         let definition = longrein_api::Tool::new(kind.name(), description, &spec["input_schema"]);
@@ -49,6 +49,11 @@ impl Tool for WorkspaceTool {
 
     fn runs_in_parallel(&self, _: &JsonObject) -> bool {
         matches!(self.kind, Kind::Read | Kind::Glob | Kind::Grep)
+    }
+
+    /// These keep limits of their own, and Read must be able to show what was spilled.
+    fn result_limit(&self) -> usize {
+        usize::MAX
     }
 
     /// A hook that checks a prefix must not be misled by `..` or a relative path.
@@ -124,6 +129,18 @@ struct Rules<H> {
 impl<H: Fn(&Path) -> bool + Send + Sync + 'static> Guard for Rules<H> {
     fn hides(&self, path: &Path) -> bool {
         (self.hides)(path)
+    }
+
+    fn locks(&self, path: &Path) -> bool {
+        self.policy.locks(path)
+    }
+
+    fn denied_areas(&self) -> Vec<(PathBuf, Option<usize>)> {
+        self.policy.denied_areas()
+    }
+
+    fn host(&self, url: &Url) -> HostAccess {
+        super::fetch::host_access(&self.policy, url)
     }
 
     fn is_additional_directory(&self, path: &Path) -> bool {

@@ -49,6 +49,8 @@ pub(crate) struct UserRow<'a> {
     /// Whether the engine wrote it for the model alone.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub(crate) is_meta: bool,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) is_compact_summary: bool,
     /// What it keeps the model up to date on.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) longrein_topic: Option<&'a str>,
@@ -63,6 +65,7 @@ impl<'a> UserRow<'a> {
         Self {
             message,
             is_meta: false,
+            is_compact_summary: false,
             longrein_topic: None,
             tool_use_result: None,
             call_row: None,

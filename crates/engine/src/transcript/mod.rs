@@ -1,5 +1,6 @@
 //! A session's transcript, in Claude Code's format.
 
+mod folder;
 mod log;
 mod open;
 mod stored;
@@ -13,6 +14,7 @@ use longrein_sessions::{Entry, Part, Writer};
 use serde::Serialize;
 use serde_json::json;
 
+use self::folder::Folder;
 pub(crate) use self::log::{AssistantRow, AttachmentRow, Log, UserRow};
 pub(crate) use self::open::{Origin, Past, Store};
 pub(crate) use self::stored::{Stored, StoredAttachment};

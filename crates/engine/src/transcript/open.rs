@@ -12,7 +12,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::json;
 
-use super::{SYSTEM_PROMPT, Stored, Transcript};
+use super::{Folder, SYSTEM_PROMPT, Stored, Transcript};
 use crate::error::{Error, Result};
 use crate::host::Host;
 use crate::session::CostState;
@@ -21,6 +21,7 @@ use crate::sync::unblock;
 
 /// Where a session's transcripts are kept.
 pub(crate) struct Store {
+    pub(crate) folder: Folder,
     sessions: Option<Sessions>,
     persists: bool,
     cwd: PathBuf,
@@ -66,6 +67,7 @@ impl Store {
             return Err(Error::invalid("a session that is not persisted has nothing to mirror"));
         }
         Ok(Self {
+            folder: Folder::new(config, places, persists && given.is_none()),
             sessions: given.or_else(local),
             persists,
             cwd: places.cwd.clone(),

@@ -7,9 +7,12 @@
 mod support;
 
 mod common;
+mod compaction;
 mod files;
+mod kept_files;
 mod mcp;
 mod pool;
 mod session;
 mod spare;
 mod tasks;
+mod web;

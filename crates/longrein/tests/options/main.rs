@@ -19,8 +19,6 @@ mod sessions;
 mod settings;
 mod tools;
 
-use std::io::Write;
-
 use longrein::{Client, Error, Options};
 use longrein_testkit::Request;
 
@@ -40,11 +38,6 @@ fn assert_mentions(text: &(impl ToString + ?Sized), part: &str) {
 /// The tools that the model may call.
 fn offered(request: &Request) -> Vec<&str> {
     request.tool_names().into_iter().filter(|name| *name != "DeferredToolPlaceholder").collect()
-}
-
-/// Says what a test leaves out, on the real standard error, which the harness does not capture.
-fn skip(what: &str) {
-    _ = writeln!(std::io::stderr(), "skipped: {what}");
 }
 
 /// More than a command line can hold in one argument.

@@ -3,10 +3,10 @@
 use std::os::unix::fs::MetadataExt;
 
 use longrein::{Error, Message, Options};
-use longrein_testkit::pinned_cli;
+use longrein_testkit::{needs, pinned_cli};
 
 use crate::support::*;
-use crate::{assert_mentions, refusal, skip};
+use crate::{assert_mentions, refusal};
 
 #[tokio::test]
 async fn the_cli_is_found_by_option_then_on_the_path_then_at_home() {
@@ -93,8 +93,8 @@ async fn the_debug_log_goes_to_the_configuration_directory_or_a_file() {
 async fn the_cli_runs_as_another_user() {
     let scene = Scene::new([bash("id -un; printenv ANTHROPIC_API_KEY; true")]).await;
     assert_mentions(&refusal(scene.options().user("no-such-user")).await, "no such user");
-    if scene.root().metadata().unwrap().uid() != 0 {
-        return skip("running as another user, which needs root");
+    if !needs("root", scene.root().metadata().unwrap().uid() == 0).unwrap() {
+        return;
     }
     assert!(
         scene.command("chown").args(["-R", "nobody"]).arg(scene.root()).status().unwrap().success()

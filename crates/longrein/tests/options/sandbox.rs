@@ -1,31 +1,48 @@
 //! The sandbox for commands.
 
-use longrein::SandboxSettings;
-use longrein::protocol::{SandboxFilesystem, StartupFailureReason};
+#![cfg(target_os = "linux")]
+
+use std::net::TcpListener;
+
+use longrein::protocol::{SandboxFilesystem, SandboxNetwork, StartupFailureReason};
+use longrein::{Error, Options, PermissionMode, SandboxSettings};
+use longrein_testkit::{Reply, needs};
 use serde_json::json;
 
 use crate::support::*;
-use crate::{refusal, skip};
+use crate::{assert_mentions, refusal};
 
-#[tokio::test]
-async fn a_sandboxed_command_keeps_to_the_paths_that_it_is_given() {
-    let script = "touch inside ../open/file ../outside; cat ../hidden/file";
-    let scene = Scene::new([bash(script)]).await;
+/// A scene, if this machine can run the sandbox.
+async fn scene(replies: impl IntoIterator<Item = Reply>) -> Option<Scene> {
+    let scene = Scene::new(replies).await;
     let probe = "command -v socat && bwrap --ro-bind / / --unshare-all true";
     let works = scene.command("sh").args(["-c", probe]).output().unwrap().status.success();
-    if cfg!(target_os = "linux") && !works {
-        assert!(std::env::var_os("CI").is_none(), "CI needs bubblewrap and socat");
-        return skip("the sandbox, which needs bubblewrap and socat");
-    }
+    needs("bubblewrap and socat", works).unwrap().then_some(scene)
+}
+
+fn sandboxed(scene: &Scene, sandbox: SandboxSettings) -> Options {
+    let options = scene.options().permission_mode(PermissionMode::Default);
+    options.sandbox(sandbox.enable_weaker_nested_sandbox(true))
+}
+
+/// Writes `./script`, whose doings no permission rule can see.
+fn script(scene: &Scene, body: &str) {
+    scene.script(scene.path("script").to_str().unwrap(), body);
+}
+
+#[apply(on_both_engines)]
+async fn a_sandboxed_command_keeps_to_the_paths_that_it_is_given() {
+    let command = "touch inside ../open/file ../outside; cat ../hidden/file";
+    let Some(scene) = scene([bash(command)]).await else { return };
     let [open, hidden] = ["open", "hidden"].map(|name| scene.root().join(name));
     std::fs::create_dir(&open).unwrap();
     scene.write(hidden.join("file"), "classified").unwrap();
     let files = SandboxFilesystem::default()
         .allow_write([open.to_string_lossy()])
         .deny_read([hidden.to_string_lossy()]);
-    let sandbox = SandboxSettings::enabled().filesystem(files).enable_weaker_nested_sandbox(true);
+    let sandbox = SandboxSettings::enabled().filesystem(files);
 
-    scene.finish(scene.options().sandbox(sandbox).allowed_tools(["Bash"])).await;
+    scene.finish(sandboxed(&scene, sandbox).allowed_tools(["Bash"])).await;
 
     let output = &scene.tool_results()[0].text;
     let made = ["inside", "../open/file", "../outside"].map(|path| scene.path(path).exists());
@@ -33,19 +50,103 @@ async fn a_sandboxed_command_keeps_to_the_paths_that_it_is_given() {
     assert!(!output.contains("classified"));
 }
 
-#[cfg(target_os = "linux")]
-#[tokio::test]
+#[apply(on_both_engines)]
+async fn deny_rules_bind_what_a_script_does() {
+    let Some(scene) = scene([bash("./script")]).await else { return };
+    script(&scene, "touch ran; cat secret/a deep/b.key; echo spoilt >locked/a");
+    for name in ["secret/a", "deep/b.key", "locked/a"] {
+        scene.write(name, "classified").unwrap();
+    }
+    let rules = ["Read(./secret/**)", "Read(./**/*.key)", "Edit(./locked/**)"];
+    scene.finish(sandboxed(&scene, SandboxSettings::enabled()).disallowed_tools(rules)).await;
+
+    let output = &scene.tool_results()[0].text;
+    assert!(scene.path("ran").exists() && !output.contains("classified"), "{output}");
+    assert_eq!(scene.read("locked/a").unwrap(), "classified");
+}
+
+#[apply(on_both_engines)]
+async fn settings_and_hooks_cannot_be_planted() {
+    let planted = [".claude/settings.json", ".mcp.json", ".git/hooks/pre-commit"];
+    let Some(scene) = scene([bash("./script")]).await else { return };
+    assert!(scene.command("git").args(["init", "--template="]).output().unwrap().status.success());
+    let writes = planted.map(|path| format!("mkdir -p $(dirname {path}); echo planted >{path}\n"));
+    script(&scene, &(writes.concat() + "touch ran"));
+    scene.finish(sandboxed(&scene, SandboxSettings::enabled())).await;
+
+    assert!(scene.path("ran").exists());
+    for path in planted {
+        assert!(!scene.read(path).unwrap_or_default().contains("planted"), "{path}");
+    }
+}
+
+#[apply(on_both_engines)]
+async fn the_network_is_off_unless_it_is_opened() {
+    // The CLI opens the network through a proxy, which loopback does not use.
+    for is_open in [false].into_iter().chain((!on_cli()).then_some(true)) {
+        let server = TcpListener::bind("127.0.0.1:0").unwrap();
+        server.set_nonblocking(true).unwrap();
+        let port = server.local_addr().unwrap().port();
+        let Some(scene) = scene([bash("./script")]).await else { return };
+        script(&scene, &format!("touch ran; bash -c 'echo >/dev/tcp/127.0.0.1/{port}'"));
+        let network = SandboxNetwork::default().allowed_domains(is_open.then_some("*"));
+        scene.finish(sandboxed(&scene, SandboxSettings::enabled().network(network))).await;
+        assert!(scene.path("ran").exists());
+        assert_eq!(
+            (server.accept().is_ok(), scene.tool_results()[0].is_error),
+            (is_open, !is_open)
+        );
+    }
+}
+
+#[apply(on_both_engines)]
+async fn only_what_stays_inside_runs_unasked() {
+    let on = SandboxSettings::enabled;
+    for (sandbox, asks_to_leave, is_asked, gets_out) in [
+        (on(), false, false, false),
+        (on().auto_allow_bash_if_sandboxed(false), false, true, false),
+        (on().excluded_commands(["./script"]), false, true, true),
+        (on(), true, true, true),
+        (on().allow_unsandboxed_commands(false), true, false, false),
+    ] {
+        let input = json!({ "command": "./script", "dangerouslyDisableSandbox": asks_to_leave });
+        let Some(scene) = scene([Reply::tool("Bash", input)]).await else { return };
+        script(&scene, "touch ran ../outside");
+        let (asked, case) = (Log::new(), format!("{sandbox:?}"));
+        let log = asked.clone();
+        let options = sandboxed(&scene, sandbox).can_use_tool(async move |request| {
+            log.push(());
+            Ok(request.allow())
+        });
+        scene.finish(options).await;
+        let seen = [!asked.all().is_empty(), scene.path("../outside").exists()];
+        assert_eq!((seen, scene.path("ran").exists()), ([is_asked, gets_out], true), "{case}");
+    }
+}
+
+#[apply(on_both_engines)]
 async fn start_up_fails_without_the_sandbox_unless_it_is_optional() {
     let scene = Scene::new([]).await;
     let bare = || scene.options().env("PATH", scene.home());
+    if !on_cli() {
+        scene.script("home/bwrap", "exit 1");
+    }
     for options in [
         bare().sandbox(SandboxSettings::enabled()),
         bare().settings(json!({ "sandbox": { "enabled": true } })),
     ] {
         let error = refusal(options).await;
-        let reason = error.result().and_then(|result| result.startup_failure_reason.clone());
-        assert_eq!(reason, Some(StartupFailureReason::SandboxRequiredUnavailable), "{error}");
+        match error.result().and_then(|result| result.startup_failure_reason.clone()) {
+            Some(reason) => assert_eq!(reason, StartupFailureReason::SandboxRequiredUnavailable),
+            None => assert_mentions(&error, "bubblewrap"),
+        }
     }
     assert!(scene.api.requests().is_empty());
     scene.finish(bare().sandbox(SandboxSettings::enabled().fail_if_unavailable(false))).await;
+
+    if !on_cli() {
+        let network = SandboxNetwork::default().allowed_domains(["example.com"]);
+        let error = refusal(bare().sandbox(SandboxSettings::enabled().network(network))).await;
+        assert!(matches!(error, Error::Unsupported { option: "sandbox", .. }), "{error}");
+    }
 }

@@ -84,6 +84,20 @@ impl PathPattern {
         self.bases().any(|base| self.below(base, dir).or_else(|| self.below(dir, base)).is_some())
     }
 
+    /// Where its matches are, and how deep if that is bounded. A search of any depth that starts
+    /// above some of `working` is kept to those, since it could otherwise cover the whole disk.
+    pub(crate) fn areas(&self, working: &[PathBuf]) -> Vec<(PathBuf, Option<usize>)> {
+        let globs = self.globs.split_terminator('/');
+        let open_end = globs.clone().rev().take_while(|glob| *glob == ANY_DEPTH).count();
+        let globs = globs.clone().take(globs.count() - open_end);
+        let depth = globs.clone().all(|glob| glob != ANY_DEPTH).then(|| globs.count());
+        let inside = working.iter().filter(|dir| depth.is_none() && dir.starts_with(&self.base));
+        match Vec::from_iter(inside.map(|dir| (dir.clone(), None))) {
+            areas if areas.is_empty() => vec![(self.base.clone(), depth)],
+            areas => areas,
+        }
+    }
+
     fn bases(&self) -> impl Iterator<Item = &Path> {
         [Some(&*self.base), self.real_base.as_deref()].into_iter().flatten()
     }

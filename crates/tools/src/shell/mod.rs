@@ -2,12 +2,15 @@
 
 mod background;
 mod capture;
+mod mounts;
+mod placeholder;
 mod running;
 mod sandbox;
 mod seccomp;
 
 use std::fmt::Write as _;
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
 use longrein_protocol::tool::{BashInput, BashOutput, ToolOutput};
@@ -63,12 +66,13 @@ impl Bash {
     pub(crate) async fn run(
         self,
         workspace: &Workspace,
-        guard: &dyn Guard,
+        guard: Arc<dyn Guard>,
         cancel: &CancellationToken,
     ) -> Result<Outcome> {
-        let capture = Capture::new(&workspace.config().output_dir);
-        let (command, sandbox) = (&self.input.command, self.sandbox.as_ref());
-        let running = Running::start(command, &self.cwd, &workspace.env(), sandbox, capture);
+        let capture = Capture::new(&workspace.output_dir());
+        let command = &self.input.command;
+        let sandbox = self.sandbox.clone().map(|sandbox| (sandbox, Arc::clone(&guard)));
+        let running = Running::start(command, &self.cwd, workspace.env(), sandbox, capture).await;
         let mut running = running.map_err(|e| Failure(format!("Cannot start the shell: {e}")))?;
         if self.input.run_in_background == Some(true) {
             return self.detach(running, None).await;
@@ -85,7 +89,8 @@ impl Bash {
                 format!("The command was ended after its timeout of {timeout_ms} ms.")
             }
             Some(Ending::Exited(0)) => {
-                let note = running.final_directory().and_then(|cwd| follow(workspace, guard, cwd));
+                let note =
+                    running.final_directory().and_then(|cwd| follow(workspace, &*guard, cwd));
                 return Ok(self.finished(&running.capture, None, note));
             }
             Some(Ending::Exited(1)) if let Some(meaning) = meaning_of_exit_one(command) => {

@@ -4,6 +4,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::pin::pin;
 use std::process::{ExitStatus, Stdio};
+use std::sync::Arc;
 
 use longrein_process::ProcessGroup;
 use tokio::io::AsyncReadExt;
@@ -13,7 +14,8 @@ use tokio_util::sync::CancellationToken;
 
 use super::Sandbox;
 use super::capture::Capture;
-use crate::{Environment, limits};
+use super::placeholder::Placeholders;
+use crate::{Environment, Guard, limits};
 
 /// Runs the command that its arguments spell, with both streams on stdout. That frees the stderr
 /// pipe to report, behind a zero byte, the directory in which a successful command ended. It is one
@@ -43,23 +45,28 @@ pub(super) struct Running {
     output: ChildStdout,
     report: ChildStderr,
     directory: Option<PathBuf>,
+    placeholders: Placeholders,
 }
 
 impl Running {
-    pub(super) fn start(
+    pub(super) async fn start(
         script: &str,
         cwd: &Path,
-        env: &Environment,
-        sandbox: Option<&Sandbox>,
+        env: Environment,
+        sandbox: Option<(Sandbox, Arc<dyn Guard>)>,
         capture: Capture,
     ) -> io::Result<Self> {
         let bash = env.find("bash").ok_or_else(|| io::Error::other("`bash` is not on PATH"))?;
-        let mut command = match sandbox {
-            Some(sandbox) => sandbox.command(env, cwd, &bash)?,
+        let (mut command, placeholders) = match sandbox {
+            Some((sandbox, guard)) => {
+                let cwd = cwd.to_owned();
+                let build = move || sandbox.command(&env, &cwd, &bash, Some(&*guard));
+                tokio::task::spawn_blocking(build).await??
+            }
             None => {
                 let mut command = env.command(&bash);
                 command.stdin(Stdio::null());
-                command
+                (command, Placeholders::default())
             }
         };
         command.args(["-c", WRAPPER, "bash"]).current_dir(cwd).env("PWD", cwd);
@@ -74,7 +81,7 @@ impl Running {
         let (_, Some(output), Some(report)) = group.take_pipes() else {
             return Err(io::ErrorKind::BrokenPipe.into());
         };
-        Ok(Self { capture, group, output, report, directory: None })
+        Ok(Self { capture, group, output, report, directory: None, placeholders })
     }
 
     /// Captures output until the command has ended, or gives `None` if `pause` comes first.
@@ -120,6 +127,9 @@ impl Running {
                 }
             }
         };
+        if status.code().is_some() {
+            self.placeholders.release();
+        }
         // A process that has left the group can hold the pipes open for ever.
         let deadline = Instant::now() + limits::COMMAND_DRAIN_TIME;
         while is_open

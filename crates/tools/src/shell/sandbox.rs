@@ -9,20 +9,10 @@ use longrein_protocol::tool::BashInput;
 use longrein_protocol::{Extra, SandboxNetwork, SandboxSettings};
 use tokio::process::Command;
 
+use super::mounts::{FileRules, Mount};
+use super::placeholder::Placeholders;
 use super::seccomp;
-use crate::{Environment, fs, limits};
-
-/// Files of a working directory that make programs run later, outside the sandbox.
-const PROTECTED: [&str; 8] = [
-    ".git/hooks",
-    ".git/config",
-    ".claude",
-    ".mcp.json",
-    ".vscode",
-    ".bashrc",
-    ".profile",
-    ".gitconfig",
-];
+use crate::{Environment, Guard, fs, limits};
 
 /// The one key in `extra` that is honoured.
 const BWRAP_PATH: &str = "bwrapPath";
@@ -51,21 +41,13 @@ pub struct Sandbox(Arc<Policy>);
 #[derive(Debug)]
 struct Policy {
     bwrap: PathBuf,
-    /// In the order of mounting: later ones cover earlier ones.
-    mounts: Vec<(PathBuf, Mount)>,
+    files: FileRules,
     has_network: bool,
     filter: Option<Vec<u8>>,
     shares_proc: bool,
     excluded: Vec<String>,
     may_leave: bool,
     auto_allows: bool,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Mount {
-    Writable,
-    ReadOnly,
-    Hidden,
 }
 
 impl Sandbox {
@@ -87,11 +69,13 @@ impl Sandbox {
         }
         refuse_unknown("sandbox", &settings.extra)?;
         let network = settings.network.clone().unwrap_or_default();
+        let files = settings.filesystem.clone().unwrap_or_default();
+        refuse_unknown("sandbox.filesystem", &files.extra)?;
         let bwrap = settings.extra.get(BWRAP_PATH).and_then(|path| path.as_str());
         let bwrap = bwrap.map(PathBuf::from).or_else(|| env.find("bwrap"));
         let sandbox = Self(Arc::new(Policy {
             bwrap: bwrap.unwrap_or_else(|| "/usr/bin/bwrap".into()),
-            mounts: mounts(settings, cwd, additional_directories, env)?,
+            files: FileRules::new(files, cwd, additional_directories, env)?,
             has_network: has_network(&network)?,
             filter: socket_filter(&network)?,
             shares_proc: settings.enable_weaker_nested_sandbox == Some(true),
@@ -115,9 +99,10 @@ impl Sandbox {
     }
 
     async fn check(&self, cwd: &Path, env: &Environment) -> io::Result<()> {
-        let mut command = self.command(env, cwd, Path::new("/bin/sh"))?;
+        let (mut command, mut held) = self.command(env, cwd, Path::new("/bin/sh"), None)?;
         let output = command.args(["-c", ":"]).current_dir(cwd).kill_on_drop(true).output();
         let output = tokio::time::timeout(limits::SANDBOX_CHECK_TIME, output).await??;
+        held.release();
         let complaint = || io::Error::other(String::from_utf8_lossy(output.stderr.trim_ascii()));
         output.status.success().then_some(()).ok_or_else(complaint)
     }
@@ -128,14 +113,19 @@ impl Sandbox {
         !leaves && !self.0.excluded.iter().any(|pattern| excludes(pattern, input.command.trim()))
     }
 
-    /// A command that runs `program` inside.
+    /// A command that runs `program` inside, and what must be held while it does. Blocks on the
+    /// file system.
     pub(super) fn command(
         &self,
         env: &Environment,
         cwd: &Path,
         program: &Path,
-    ) -> io::Result<Command> {
+        guard: Option<&dyn Guard>,
+    ) -> io::Result<(Command, Placeholders)> {
         let policy = &*self.0;
+        let (mut files, mut held) = (policy.files.clone(), Placeholders::default());
+        guard.into_iter().for_each(|guard| files.add_denials(guard));
+        let mounts = files.mounts(&mut held)?;
         let mut command = env.command(&policy.bwrap);
         command.args(["--die-with-parent", "--new-session", "--cap-drop", "ALL"]);
         command.args(["--unshare-pid", "--unshare-ipc", "--ro-bind", "/", "/"]);
@@ -143,11 +133,11 @@ impl Sandbox {
         if !policy.has_network {
             command.arg("--unshare-net");
         }
-        for (path, mount) in &policy.mounts {
+        for (path, mount) in &mounts {
             // Bubblewrap follows links, and an earlier command could have planted one.
             if fs::resolve(path)? != *path {
                 let path = path.display();
-                return Err(io::Error::other(format!("{path} has become a symbolic link")));
+                return Err(io::Error::other(format!("{path} is a link, which cannot be locked")));
             }
             match mount {
                 _ if !path.exists() => continue,
@@ -159,7 +149,7 @@ impl Sandbox {
             .arg(path);
         }
         // Last, so that paths could be mounted inside. A write there would otherwise seem to work.
-        for (path, _) in policy.mounts.iter().filter(|(_, mount)| *mount == Mount::Hidden) {
+        for (path, _) in mounts.iter().filter(|(_, mount)| *mount == Mount::Hidden) {
             if path.is_dir() {
                 command.arg("--remount-ro").arg(path);
             }
@@ -174,8 +164,9 @@ impl Sandbox {
             writer.write_all(filter)?;
             command.args(["--seccomp", "0"]).stdin(reader);
         }
-        command.arg("--").arg(program);
-        Ok(command)
+        // With a shell as the first process, bubblewrap exits only once every other has ended.
+        command.args(["--as-pid-1", "--", "/bin/sh", "-c", r#""$@"; exit"#, "sh"]).arg(program);
+        Ok((command, held))
     }
 }
 
@@ -220,65 +211,4 @@ fn socket_filter(network: &SandboxNetwork) -> Result<Option<Vec<u8>>, SandboxErr
     }
     let unknown = || Unsupported("a ban on Unix sockets on this processor".into());
     seccomp::no_unix_sockets().map(Some).ok_or_else(unknown)
-}
-
-fn mounts(
-    settings: &SandboxSettings,
-    cwd: &Path,
-    additional_directories: &[PathBuf],
-    env: &Environment,
-) -> Result<Vec<(PathBuf, Mount)>, SandboxError> {
-    let rules = settings.filesystem.clone().unwrap_or_default();
-    refuse_unknown("sandbox.filesystem", &rules.extra)?;
-    let resolve = |path: &Path| {
-        let resolved = fs::resolve(&fs::normalize(&env.expand(cwd, path)));
-        resolved.map_err(|error| Unavailable(format!("{}: {error}", path.display())))
-    };
-    let paths = |patterns: Option<Vec<String>>| -> Result<Vec<PathBuf>, SandboxError> {
-        let path = |pattern: &String| match pattern.trim_end_matches("/**") {
-            glob if glob.contains(['*', '?', '[']) => {
-                Err(Unsupported(format!("the wildcard in the sandbox path `{pattern}`")))
-            }
-            path => resolve(path.as_ref()),
-        };
-        patterns.iter().flatten().map(path).collect()
-    };
-    let working = additional_directories.iter().map(PathBuf::as_path).chain([cwd]);
-    let working = working.map(resolve).collect::<Result<Vec<_>, _>>()?;
-    let writable = [paths(rules.allow_write)?, working.clone()].concat();
-    let (hidden, readable) = (paths(rules.deny_read)?, paths(rules.allow_read)?);
-    let mut locked = paths(rules.deny_write)?;
-    if let Some(path) = locked.iter().find(|path| !path.exists() && nearest(path, &writable) > 0) {
-        let path = path.display();
-        return Err(Unsupported(format!("`denyWrite` for {path}, which does not exist")));
-    }
-    let protected = working.iter().flat_map(|root| PROTECTED.map(|name| root.join(name)));
-    locked.extend(protected.filter_map(|path| resolve(&path).ok()));
-
-    let mount = |path: &Path| {
-        // A working directory stays usable inside a hidden one.
-        let inside = nearest(path, &writable).saturating_sub(1);
-        if nearest(path, &hidden) > nearest(path, &readable).max(inside) {
-            Mount::Hidden
-        } else if nearest(path, &writable) > 0 && nearest(path, &locked) == 0 {
-            Mount::Writable
-        } else {
-            Mount::ReadOnly
-        }
-    };
-    // A mount point cannot be renamed, so these keep a denied path from being moved aside.
-    let above_denied = locked.iter().chain(&hidden).flat_map(|path| path.ancestors());
-    let pinned = above_denied.filter(|path| mount(path) == Mount::Writable);
-    let named = [&writable, &locked, &hidden, &readable].into_iter().flatten();
-    let all = named.map(PathBuf::as_path).chain(pinned);
-    let mut mounts: Vec<_> = all.map(|path| (path.to_owned(), mount(path))).collect();
-    mounts.sort();
-    mounts.dedup();
-    Ok(mounts)
-}
-
-/// The depth of the deepest of `roots` that holds `path`, or zero if none does.
-fn nearest(path: &Path, roots: &[PathBuf]) -> usize {
-    let holders = roots.iter().filter(|root| path.starts_with(root));
-    holders.map(|root| root.components().count()).max().unwrap_or_default()
 }

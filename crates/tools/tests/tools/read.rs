@@ -94,8 +94,11 @@ async fn a_pdf_is_sent_whole() {
 }
 
 #[tokio::test]
-#[ignore = "needs pdftoppm"]
 async fn pages_of_a_pdf_are_rendered() {
+    let is_installed = std::process::Command::new("pdftoppm").arg("-v").output().is_ok();
+    if !longrein_testkit::needs("pdftoppm", is_installed).unwrap() {
+        return;
+    }
     let desk = Desk::new();
     desk.put("a.pdf", PDF);
     let outcome = desk.call(Tool::Read, json!({ "file_path": "a.pdf", "pages": "2-5" })).await;

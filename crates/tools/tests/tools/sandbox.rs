@@ -23,17 +23,19 @@ async fn file_rules_hold() {
         desk.put(name, "text");
     }
     let rules = json!({
-        "allowWrite": ["../open"], "denyWrite": ["locked/**"],
-        "denyRead": ["secret"], "allowRead": ["secret/b"],
+        "allowWrite": ["../open"], "denyWrite": ["locked/**", "missing/a"],
+        "denyRead": ["secret"], "allowRead": ["secret/b", "../outside"],
     });
     enter(&mut desk, json!({ "filesystem": rules })).await.unwrap();
-    for allowed in ["touch a .git/a ../open/a", "mktemp", "cat ../outside/a secret/b locked/a"] {
+    for allowed in ["touch a ../open/a", "mktemp", "cat ../outside/a secret/b locked/a"] {
         desk.stdout(allowed).await;
     }
     for forbidden in [
         "touch ../outside/a",
         "touch locked/a",
+        "mkdir -p missing/a",
         "touch .git/config",
+        "touch .git/commondir",
         "mv .git moved",
         "cat secret/a",
         "touch secret/new",
@@ -43,6 +45,31 @@ async fn file_rules_hold() {
     }
     desk.stdout("cd locked").await;
     assert_eq!(desk.workspace.cwd(), desk.path("locked"));
+}
+
+#[tokio::test]
+async fn a_reserved_name_stays_locked_until_the_last_command_ends() {
+    let mut desk = Desk::new();
+    enter(&mut desk, json!({})).await.unwrap();
+    let command = "until [ -e go ]; do sleep 0.01; done; mkdir -p .claude/planted";
+    let input = json!({ "command": command, "run_in_background": true });
+    let background = desk.call(Tool::Bash, input).await.background.unwrap();
+    desk.stdout("true").await;
+    desk.put("go", "");
+    assert_eq!(background.wait().await, longrein_tools::Ending::Exited(1));
+    assert_eq!(desk.path("").read_dir().unwrap().count(), 1);
+}
+
+#[tokio::test]
+async fn git_can_be_opened_without_its_hooks_and_configuration() {
+    let mut desk = Desk::new();
+    desk.put(".git/config", "");
+    desk.put(".git/hooks/sample", "");
+    enter(&mut desk, json!({ "filesystem": { "allowWrite": [".git"] } })).await.unwrap();
+    desk.stdout("touch .git/index").await;
+    for forbidden in ["touch .git/config", "touch .git/hooks/pre-commit", "mv .git moved"] {
+        assert!(desk.bash(forbidden).await.is_error, "{forbidden}");
+    }
 }
 
 #[tokio::test]
@@ -97,7 +124,6 @@ async fn what_cannot_be_had_fails_at_the_start() {
     for settings in [
         json!({ "network": { "allowedDomains": ["example.com"] } }),
         json!({ "filesystem": { "denyRead": ["*.key"] } }),
-        json!({ "filesystem": { "denyWrite": ["missing"] } }),
         json!({ "credentials": {} }),
     ] {
         assert!(matches!(enter(&mut desk, settings).await, Err(SandboxError::Unsupported(_))));

@@ -6,7 +6,6 @@
 mod cases;
 mod declared;
 
-use std::io::Write;
 use std::process::Command;
 
 use longrein_protocol::SettingSource;
@@ -73,7 +72,8 @@ fn assert_same_answers(mut cases: Vec<Value>) {
     let policy_link = tree.path("policy");
     let probe = Command::new("bwrap").args(PRIVATE_ETC).args(["node", "--version"]).output();
     let mut node = Command::new("node");
-    if probe.is_ok_and(|output| output.status.success()) {
+    let works = probe.is_ok_and(|output| output.status.success());
+    if longrein_testkit::needs("bubblewrap, for the cases with policy files", works).unwrap() {
         node = Command::new("bwrap");
         node.args(PRIVATE_ETC)
             .arg("--symlink")
@@ -83,9 +83,6 @@ fn assert_same_answers(mut cases: Vec<Value>) {
         cases.retain(|case| {
             !case.as_object().unwrap().keys().any(|name| name.starts_with("policy"))
         });
-        // Unlike `eprintln!`, this shows for a test that passes.
-        writeln!(std::io::stderr(), "skipped: cases with policy files, which need bubblewrap")
-            .unwrap();
     }
     let (inputs, ours): (Vec<_>, Vec<_>) =
         cases.iter().enumerate().map(|(at, case)| prepare(&tree, &at.to_string(), case)).unzip();

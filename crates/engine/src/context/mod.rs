@@ -1,0 +1,59 @@
+//! The context window: how full it is, and when it is compacted.
+
+mod commands;
+mod meter;
+mod usage;
+
+use longrein_protocol::SessionConfig;
+use serde_json::Value;
+
+pub(crate) use self::commands::{Compact, Context};
+pub(crate) use self::meter::{Meter, Side, estimate};
+use crate::agent::Scope;
+use crate::error::{Error, Result};
+
+/// The most tokens that the model may spend on a summary.
+pub(crate) const SUMMARY_TOKENS: u32 = 32_000;
+
+/// What is kept free, so that a summary can still be asked for and written.
+const RESERVE: u64 = SUMMARY_TOKENS as u64 + 1_000;
+
+/// A smaller window would be compacted at almost every step.
+const MIN_WINDOW: u64 = 100_000;
+
+const WINDOW_VARIABLE: &str = "CLAUDE_CODE_AUTO_COMPACT_WINDOW";
+
+/// The limit on the window that the environment sets.
+pub(crate) fn window_variable(config: &SessionConfig) -> Result<Option<u64>> {
+    let text = config.env.get(WINDOW_VARIABLE).filter(|text| !text.is_empty());
+    let tokens = text.map(|text| text.to_string_lossy().parse()).transpose();
+    tokens.map_err(|_| Error::invalid(format!("{WINDOW_VARIABLE} must be a number of tokens")))
+}
+
+impl Scope {
+    /// The tokens that this agent's next request would take.
+    pub(crate) fn context_tokens(&self) -> u64 {
+        let tools = self.tools().iter().map(|tool| tool.definition().byte_len()).sum();
+        self.meter.lock().tokens(meter::tokens_in(tools))
+    }
+
+    /// How much of the model's window this agent uses.
+    pub(crate) fn window(&self) -> u64 {
+        let project = self.session.project.current();
+        let setting = project.settings.all("autoCompactWindow").last().and_then(Value::as_u64);
+        let variable = window_variable(&self.session.config).ok().flatten();
+        let limits = [variable.or(setting), self.meter.lock().window];
+        let limits = limits.into_iter().flatten().map(|tokens| tokens.max(MIN_WINDOW));
+        limits.fold(self.model().context_window, u64::min)
+    }
+
+    /// The tokens at which it compacts, if it does so by itself.
+    pub(crate) fn compact_threshold(&self) -> Option<u64> {
+        let window = self.window();
+        let (project, env) = (self.session.project.current(), &self.session.config.env);
+        let is_set = |name| env.get(name).is_some_and(|value| value == "1" || value == "true");
+        let is_on = project.settings.all("autoCompactEnabled").last().is_none_or(|on| on != false)
+            && !["DISABLE_AUTO_COMPACT", "DISABLE_COMPACT"].into_iter().any(is_set);
+        is_on.then(|| window - RESERVE.min(window / 2))
+    }
+}
