@@ -30,6 +30,7 @@
 //! ```
 
 mod agent;
+mod checklist;
 mod context;
 mod error;
 mod hooks;
@@ -42,7 +43,9 @@ mod prompt;
 mod resources;
 mod session;
 mod setup;
+mod subagent;
 mod sync;
+mod tasks;
 mod tool;
 mod transcript;
 mod wire;

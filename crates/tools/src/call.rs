@@ -9,7 +9,7 @@ use tokio_util::sync::CancellationToken;
 use crate::files::{Change, FileChange, Read};
 use crate::outcome::{Failure, Result, fail};
 use crate::search::{Glob, Grep};
-use crate::shell::Bash;
+use crate::shell::{Bash, CommandHandle};
 use crate::web::Fetch;
 use crate::{Access, Guard, Outcome, Tool, Workspace};
 
@@ -105,6 +105,14 @@ impl Call {
     /// parsed here, so it never counts.
     pub fn is_read_only(&self) -> bool {
         matches!(self.access, Access::Read(_) | Access::Fetch(_))
+    }
+
+    /// Its handle, if it is a shell command.
+    pub fn command(&self) -> Option<CommandHandle> {
+        match &self.action {
+            Action::Bash(bash) => Some(bash.handle()),
+            _ => None,
+        }
     }
 
     /// Runs it. Cancelling, or dropping the future, ends a command and stops a search or a fetch;

@@ -43,6 +43,6 @@ pub use checkpoints::Checkpoints;
 pub use definition::Tool;
 pub use environment::Environment;
 pub use outcome::Outcome;
-pub use shell::{BackgroundCommand, Ending, Lines, Sandbox, SandboxError};
+pub use shell::{BackgroundCommand, CommandHandle, Ending, Lines, Sandbox, SandboxError};
 pub use url::Url;
 pub use workspace::{Workspace, WorkspaceConfig};

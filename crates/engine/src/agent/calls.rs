@@ -15,7 +15,7 @@ use crate::tool::{CallContext, Output, STRUCTURED_OUTPUT};
 use crate::wire::record;
 
 /// The most calls of one reply that run at once.
-const PARALLEL_CALLS: usize = 32;
+const PARALLEL_CALLS: usize = 128;
 
 const ALREADY_RELEASED: &str = "An earlier run started this call and stopped before recording its \
     result. It was not run again. Check whether it took effect before you repeat it.";

@@ -61,6 +61,9 @@ impl Agent {
         turn.stop_reason.clone_from(&reply.message.stop_reason);
         turn.text = content.iter().rev().find_map(ContentBlock::as_text).unwrap_or_default().into();
         reply.message.content = content;
+        if let Some(subagent) = &self.scope.subagent {
+            subagent.report_progress(&self.scope.session, &reply.message);
+        }
         Ok(reply)
     }
 
@@ -231,7 +234,8 @@ impl Agent {
         }
         (message.session_id, message.timestamp) = (session.id(), Some(timestamp()));
         if let Some(subagent) = &self.scope.subagent {
-            if message.tool_uses().next().is_none() && !session.config.forward_subagent_text {
+            let shows_text = session.config.forward_subagent_text || subagent.is_in_background();
+            if message.tool_uses().next().is_none() && !shows_text {
                 return;
             }
             message.parent_tool_use_id = Some(subagent.call.clone());

@@ -64,7 +64,11 @@ impl Agent {
         {
             self.keep_informed("surroundings", &text);
         }
-        self.give_instructions().await;
+        self.explain_kinds();
+        if self.scope.kind.as_ref().is_none_or(|kind| kind.definition.omit_claude_md != Some(true))
+        {
+            self.give_instructions().await;
+        }
         self.explain_project();
         self.explain_mode();
     }
@@ -202,6 +206,7 @@ impl Agent {
             json!({
                 "stop_hook_active": turn.stop_hook_active,
                 "last_assistant_message": turn.text,
+                "background_tasks": scope.session.tasks.for_hooks(),
                 "agent_transcript_path": log.agent.as_ref().map(|_| log.transcript.path(&log.part)),
             })
         };

@@ -11,6 +11,7 @@ use longrein_tools::Workspace;
 use crate::context::Meter;
 use crate::prompt::Seen;
 use crate::session::Session;
+use crate::subagent::{Kind, Subagent};
 use crate::sync::Lock;
 use crate::tool::Tool;
 use crate::wire::message;
@@ -23,20 +24,13 @@ pub(crate) struct Scope {
     pub(crate) model_options: Lock<ModelOptions>,
     /// `None` for the main agent.
     pub(crate) subagent: Option<Subagent>,
+    /// The definition that it follows.
+    pub(crate) kind: Option<Arc<Kind>>,
     pub(crate) instructions_seen: Lock<Seen>,
     /// What the model is to be told before its next request.
     pub(crate) notes: Lock<Vec<String>>,
     pub(crate) meter: Lock<Meter>,
     mode_before_plan: Lock<PermissionMode>,
-}
-
-/// What marks the messages, hook events and approvals of a subagent.
-pub(crate) struct Subagent {
-    pub(crate) id: TaskId,
-    pub(crate) kind: String,
-    pub(crate) description: String,
-    /// The call that started it.
-    pub(crate) call: ToolUseId,
 }
 
 impl Scope {
@@ -53,6 +47,7 @@ impl Scope {
             workspace,
             model_options: Lock::new(model_options),
             subagent,
+            kind: None,
             instructions_seen: Lock::default(),
             notes: Lock::default(),
             meter: Lock::default(),

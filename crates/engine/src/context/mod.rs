@@ -11,6 +11,7 @@ pub(crate) use self::commands::{Compact, Context};
 pub(crate) use self::meter::{Meter, Side, estimate};
 use crate::agent::Scope;
 use crate::error::{Error, Result};
+use crate::setup::switch;
 
 /// The most tokens that the model may spend on a summary.
 pub(crate) const SUMMARY_TOKENS: u32 = 32_000;
@@ -42,7 +43,8 @@ impl Scope {
         let project = self.session.project.current();
         let setting = project.settings.all("autoCompactWindow").last().and_then(Value::as_u64);
         let variable = window_variable(&self.session.config).ok().flatten();
-        let limits = [variable.or(setting), self.meter.lock().window];
+        let own = self.kind.as_ref().and_then(|kind| kind.definition.auto_compact_window);
+        let limits = [variable.or(setting), own, self.meter.lock().window];
         let limits = limits.into_iter().flatten().map(|tokens| tokens.max(MIN_WINDOW));
         limits.fold(self.model().context_window, u64::min)
     }
@@ -50,8 +52,8 @@ impl Scope {
     /// The tokens at which it compacts, if it does so by itself.
     pub(crate) fn compact_threshold(&self) -> Option<u64> {
         let window = self.window();
-        let (project, env) = (self.session.project.current(), &self.session.config.env);
-        let is_set = |name| env.get(name).is_some_and(|value| value == "1" || value == "true");
+        let project = self.session.project.current();
+        let is_set = |name| switch(&self.session.config, name) == Some(true);
         let is_on = project.settings.all("autoCompactEnabled").last().is_none_or(|on| on != false)
             && !["DISABLE_AUTO_COMPACT", "DISABLE_COMPACT"].into_iter().any(is_set);
         is_on.then(|| window - RESERVE.min(window / 2))

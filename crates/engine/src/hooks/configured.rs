@@ -62,7 +62,6 @@ impl Command {
     /// Whether it is this hook's turn. Saying so uses up one that runs only once.
     pub(super) fn is_due(&self, input: &JsonObject, scope: &Scope) -> bool {
         let kind = input.get("agent_type").and_then(|kind| kind.as_str());
-        let kind = kind.or(scope.session.config.agent.as_deref());
         let action = &self.hook.action;
         if self.agent.as_deref().is_some_and(|agent| kind != Some(agent))
             || action.condition.as_ref().is_some_and(|rule| !may_match(rule, input, scope))

@@ -21,6 +21,7 @@ pub(crate) use self::configured::{check, configured};
 pub(crate) use self::host::from_host;
 pub(crate) use self::matcher::Matcher;
 use crate::agent::Scope;
+use crate::subagent::{AGENT, AGENT_ALIAS};
 use crate::sync::Lock;
 use crate::wire::{message, record};
 
@@ -49,6 +50,10 @@ pub(crate) const EVENTS: &[&str] = &[
     hook::Stop::NAME,
     hook::StopFailure::NAME,
     hook::UserPromptExpansion::NAME,
+    hook::SubagentStart::NAME,
+    hook::SubagentStop::NAME,
+    hook::TaskCompleted::NAME,
+    hook::TaskCreated::NAME,
     hook::UserPromptSubmit::NAME,
 ];
 
@@ -114,7 +119,11 @@ impl Hooks {
 
     fn matching(&self, event: &str, subject: Option<&str>) -> Vec<Arc<Hook>> {
         let fits = |hook: &&Arc<Hook>| {
-            hook.event == event && subject.is_none_or(|subject| hook.matcher.matches(subject))
+            let matches = |subject| {
+                hook.matcher.matches(subject)
+                    || subject == AGENT && hook.matcher.matches(AGENT_ALIAS)
+            };
+            hook.event == event && subject.is_none_or(matches)
         };
         self.0.lock().iter().map(|(_, hook)| hook).filter(fits).cloned().collect()
     }
@@ -226,7 +235,7 @@ impl Scope {
             prompt_id: self.session.queue.prompt_id().map(|id| id.to_string()),
             permission_mode: Some(self.policy.mode()),
             agent_id: self.subagent.as_ref().map(|subagent| subagent.id.clone()),
-            agent_type: self.subagent.as_ref().map(|subagent| subagent.kind.clone()),
+            agent_type: self.kind.as_ref().map(|kind| kind.name.clone()),
             effort: effort.map(|level| record!(EffortInForce { level })),
             context_window: Some(record!(ContextWindow {
                 context_window_size: model.context_window

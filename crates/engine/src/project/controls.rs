@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use longrein_protocol::{
-    AgentInfo, CacheImpact, Destination, Effort, JsonObject, Plugin, ReloadedPlugins, Thinking,
+    CacheImpact, Destination, Effort, JsonObject, Plugin, ReloadedPlugins, Thinking,
 };
 use longrein_settings::Settings;
 use longrein_settings::load::Tier;
@@ -110,16 +110,9 @@ pub(crate) async fn reload_plugins(
         scope.reload(Change { plugins, ..Change::default() }).await?;
     }
     let project = session.project.current();
-    let agents = project.agents.iter().map(|agent| {
-        record!(AgentInfo {
-            name: agent.name.clone(),
-            description: agent.definition.description.clone(),
-            model: agent.definition.model.clone(),
-        })
-    });
     Ok(json!(record!(ReloadedPlugins {
         commands: session.command_list(),
-        agents: agents.collect(),
+        agents: project.roster.describe(),
         plugins: project.plugin_list(),
         mcp_servers: session.mcp.statuses(),
         held: impact.is_some().then_some(true),

@@ -22,6 +22,7 @@ use crate::agent::Agent;
 use crate::error::Result;
 use crate::hooks;
 use crate::setup::{Layers, Places};
+use crate::subagent::Roster;
 use crate::sync::Lock;
 use crate::wire::record;
 
@@ -48,6 +49,7 @@ pub(crate) struct Snapshot {
     pub(crate) settings: Layers,
     pub(crate) instructions: Instructions,
     pub(crate) agents: Vec<load::Agent>,
+    pub(crate) roster: Roster,
     pub(crate) skills: Vec<Arc<Skill>>,
     pub(crate) hooks: Vec<load::Hook>,
     styles: Vec<OutputStyle>,
@@ -83,9 +85,15 @@ impl Project {
 impl Snapshot {
     fn load(config: &SessionConfig, places: &Places, settings: Layers) -> Result<Self> {
         let loader = Loader::new(places.clone(), config, &settings.resolved, &settings.flag)?;
+        let mut agents = loader.agents()?;
+        // A file that an option replaces must not leave its hooks behind.
+        agents.retain(|file| {
+            file.tier == load::Tier::Managed || !config.agents.contains_key(&file.name)
+        });
         let snapshot = Self {
             instructions: loader.instructions()?,
-            agents: loader.agents()?,
+            roster: Roster::new(&agents, config)?,
+            agents,
             skills: loader.skills()?.into_iter().map(Arc::new).collect(),
             hooks: loader.hooks()?,
             styles: loader.output_styles()?,

@@ -10,6 +10,7 @@ use super::intake::is_typed;
 use crate::agent::{Agent, Ending, Turn};
 use crate::context::{Compact, Context};
 use crate::project::{Invocation, SkillCommand};
+use crate::tasks::Entry;
 use crate::transcript::Log;
 use crate::wire::{message, record};
 
@@ -91,6 +92,8 @@ impl Command for Clear {
         Box::pin(async move {
             let session = Arc::clone(&agent.scope.session);
             turn.unless_interrupted(agent.end_conversation("clear")).await?;
+            // A subagent writes to the transcript that is about to be closed.
+            session.tasks.stop(Entry::is_subagent).await;
             let next = session.store.create(SessionId::random()).await;
             let next = Arc::new(next.map_err(|error| Ending::Broken(error.to_string()))?);
             session.host.message(Message::ConversationReset(message!(
@@ -107,6 +110,7 @@ impl Command for Clear {
             let (workspace, folder) = (&agent.scope.workspace, &session.store.folder);
             workspace.set_output_dir(folder.output(&next));
             workspace.config().checkpoints.iter().for_each(|c| c.restart(folder.backups(&next)));
+            session.checklist.lock().clear();
             agent.log = Log::main(next);
             agent.forget();
             turn.unless_interrupted(agent.begin_conversation("clear")).await?;

@@ -70,6 +70,7 @@ async fn carry_out(scope: &Arc<Scope>, request: HostRequest) -> Result<Value, Re
         HostRequest::Interrupt { cancel_queued } => {
             let cancelled = if cancel_queued { session.cancel_waiting() } else { Vec::new() };
             session.queue.interrupt_for("stop");
+            session.interrupt_tasks();
             Ok(json!({ "still_queued": session.queue.waiting(), "cancelled": cancelled }))
         }
         HostRequest::EndSession => {
@@ -78,6 +79,8 @@ async fn carry_out(scope: &Arc<Scope>, request: HostRequest) -> Result<Value, Re
             session.close_queue();
             Ok(json!({}))
         }
+        HostRequest::StopTask { task_id } => Ok(session.stop_task(&task_id).await),
+        HostRequest::BackgroundTasks { tool_use_id } => session.background_tasks(tool_use_id),
         HostRequest::SetPermissionMode { mode } => set_permission_mode(scope, mode),
         HostRequest::SetModel { model } => set_model(scope, model).await,
         HostRequest::SetMaxThinkingTokens { max_thinking_tokens, thinking_display } => {
@@ -140,6 +143,7 @@ pub(super) fn describe(scope: &Scope, replays: bool) -> Value {
     let session = &scope.session;
     json!(record!(EngineInfo {
         commands: session.command_list(),
+        agents: session.project.current().roster.describe(),
         models: models(session.client.models()),
         account: record!(AccountInfo {
             api_key_source: Some(key_source(session)),

@@ -21,15 +21,17 @@ use self::commands::Command;
 pub(crate) use self::controls::{Refusal, set_model};
 pub(crate) use self::intake::read_mentions;
 pub(crate) use self::ledger::{CostState, Ledger, add_usage};
-pub(crate) use self::queue::Queue;
+pub(crate) use self::queue::{Activity, Hold, Queue};
 pub use self::report::PROTOCOL_RELEASE;
 pub(crate) use self::serve::serve;
+use crate::checklist::Checklist;
 use crate::hooks::Hooks;
 use crate::host::Host;
 use crate::mcp::Servers;
 use crate::project::Project;
 use crate::setup::Places;
 use crate::sync::Lock;
+use crate::tasks::Tasks;
 use crate::tool::Tool;
 use crate::transcript::{Store, Transcript};
 use crate::wire::message;
@@ -49,6 +51,8 @@ pub(crate) struct Session {
     /// Those that belong to no MCP server.
     pub(crate) tools: Lock<Vec<Arc<dyn Tool>>>,
     pub(crate) commands: Lock<Vec<Arc<dyn Command>>>,
+    pub(crate) tasks: Tasks,
+    pub(crate) checklist: Lock<Checklist>,
     pub(crate) ledger: Lock<Ledger>,
     /// The calls that were denied since the last result.
     pub(crate) denials: Lock<Vec<PermissionDenial>>,

@@ -44,7 +44,6 @@ pub(crate) enum Activity {
     /// It counts as running, as with a background subagent.
     Working,
     /// It may count as idle, as with a background command.
-    #[expect(dead_code, reason = "no tool leaves work in the background")]
     Watching,
 }
 

@@ -8,6 +8,7 @@ use serde_json::json;
 
 use super::{CostState, Session, add_usage};
 use crate::agent::{Agent, Ending, Scope, Turn};
+use crate::subagent::{AGENT, AGENT_ALIAS};
 use crate::wire::{message, millis, record};
 
 /// The release of Claude Code whose protocol this engine speaks.
@@ -43,6 +44,11 @@ pub(super) fn key_source(session: &Session) -> String {
     if uses_key { "ANTHROPIC_API_KEY" } else { "none" }.to_owned()
 }
 
+/// Hosts look for the Agent tool under its older name.
+fn listed_name(tool: &str) -> String {
+    if tool == AGENT { AGENT_ALIAS } else { tool }.to_owned()
+}
+
 impl Reporter {
     pub(super) fn init(&self, scope: &Scope) {
         let (session, options) = (&scope.session, scope.model_options.lock().clone());
@@ -60,9 +66,9 @@ impl Reporter {
                 cwd: scope.workspace.cwd(),
                 model: scope.model().name,
                 permission_mode: scope.policy.mode(),
-                tools: scope.tools().iter().map(|tool| tool.name().to_owned()).collect(),
+                tools: scope.tools().iter().map(|tool| listed_name(tool.name())).collect(),
                 mcp_servers: servers.collect(),
-                agents: Some(Vec::new()),
+                agents: Some(project.roster.all().map(|kind| kind.name.clone()).collect()),
                 slash_commands: session
                     .command_list()
                     .into_iter()

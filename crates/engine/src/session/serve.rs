@@ -15,6 +15,7 @@ use super::queue::{Activity, Hold};
 use super::report::Reporter;
 use super::{Session, controls};
 use crate::agent::{Agent, Ending, Scope, Turn};
+use crate::tasks::is_news;
 use crate::transcript::{Origin, Past};
 
 /// Runs a session to its end.
@@ -29,6 +30,10 @@ pub(crate) async fn serve(agent: Agent, past: Past, input: mpsc::UnboundedReceiv
         Origin::Resume => "resume",
         Origin::Fork => "fork",
     });
+    if past.origin == Origin::Startup {
+        let prompt = scope.kind.as_ref().and_then(|kind| kind.initial_prompt());
+        prompt.into_iter().for_each(|prompt| scope.session.enqueue(prompt));
+    }
     let worker = Worker { agent, source, reporter: Reporter::default() };
     let (greet, greeted) = oneshot::channel();
     tokio::select! {
@@ -153,6 +158,12 @@ impl Worker {
     async fn prompted_turn(&mut self) {
         let session = Arc::clone(&self.agent.scope.session);
         let (cancel, prompts) = session.begin_turn(true);
+        // A turn would give up the deferred calls, and only the host may decide that.
+        if !self.agent.deferred.is_empty() && prompts.iter().all(is_news) {
+            let news = prompts.iter().map(|prompt| prompt.message.content.text());
+            self.agent.scope.notes.lock().extend(news);
+            return session.end_turn();
+        }
         let mut turn = Turn::new(cancel);
         turn.prompts = prompts.iter().filter_map(|prompt| prompt.uuid.clone()).collect();
         self.reporter.origin = prompts.first().and_then(|prompt| prompt.origin.as_deref().cloned());

@@ -19,6 +19,7 @@ pub(crate) use self::settings::Layers;
 pub(crate) use self::supported::check_settings;
 use crate::Resources;
 use crate::agent::{Agent, Scope};
+use crate::checklist::Checklist;
 use crate::context;
 use crate::error::{Error, Result};
 use crate::hooks::Hooks;
@@ -27,7 +28,9 @@ use crate::mcp::Servers;
 use crate::project::Project;
 use crate::prompt;
 use crate::session::{Ledger, Queue, Session, commands};
+use crate::subagent::Kind;
 use crate::sync::{Lock, unblock};
+use crate::tasks::{Tasks, has_background};
 use crate::tool;
 use crate::transcript::{Log, Past, Store, Transcript};
 
@@ -40,6 +43,7 @@ struct Loaded {
     policy: Policy,
     system: Vec<String>,
     project: Project,
+    kind: Option<Arc<Kind>>,
 }
 
 pub(crate) async fn build(
@@ -48,13 +52,15 @@ pub(crate) async fn build(
     host: Host,
 ) -> Result<(Agent, Past)> {
     supported::check_options(&config)?;
-    let Loaded { config, places, policy, system, project } = unblock(move || load(config)).await?;
+    let Loaded { config, places, policy, system, project, kind } =
+        unblock(move || load(config)).await?;
     let loaded = project.current();
     let settings = &loaded.settings;
 
     let client =
         Client::new(&resources.http, &resources.models, &config).map_err(Error::from_api)?;
-    let model = model_options(&config, settings)?;
+    let mut model = model_options(&config, settings)?;
+    kind.iter().for_each(|kind| kind.lead_model(&config, &mut model));
     let mut ledger = Ledger::new(config.max_budget_usd)?;
     for name in
         model.fallback_models.iter().map(|name| Some(&**name)).chain([model.model.as_deref()])
@@ -74,6 +80,8 @@ pub(crate) async fn build(
 
     let workspace = workspace(&config, &places, &store, &transcript, env, sandbox);
     let system = transcript.keep_system_prompt(&config, system, past.system.take());
+    let model_name = client.model(model.model.as_deref()).name;
+    let checklist = Checklist::new(&config, &model_name, std::mem::take(&mut past.checklist));
     let abandoned = CancellationToken::new();
     let session = Arc::new(Session {
         queue: Queue::new(&config),
@@ -81,6 +89,8 @@ pub(crate) async fn build(
         hooks: Hooks::default(),
         commands: Lock::new(commands::built_in()),
         tools: Lock::new(tools),
+        tasks: Tasks::default(),
+        checklist: Lock::new(checklist),
         ledger: Lock::new(ledger),
         denials: Lock::default(),
         transcript: Lock::new(Arc::new(transcript)),
@@ -95,8 +105,11 @@ pub(crate) async fn build(
     });
     session.hooks.set("settings", loaded.active_hooks());
     let log = Log::main(session.transcript());
-    let mut agent = Agent::new(Scope::new(session, policy, workspace, model, None), log, &system);
-    agent.max_turns = agent.scope.session.config.max_turns;
+    let max_turns = session.config.max_turns.or_else(|| kind.as_ref()?.definition.max_turns);
+    let mut scope = Scope::new(session, policy, workspace, model, None);
+    scope.kind = kind;
+    let mut agent = Agent::new(scope, log, &system);
+    agent.max_turns = max_turns;
     agent.restore(std::mem::take(&mut past.messages));
     Ok((agent, past))
 }
@@ -107,10 +120,15 @@ fn load(mut config: SessionConfig) -> Result<Loaded> {
     let settings = Layers::load(&config, cwd, project, config_dir.as_deref())?;
     supported::check_settings(&settings)?;
     let policy = Policy::new(permission_setup(&config, &places, &settings));
-    let policy = policy.map_err(permission_error)?;
-    let system = prompt::system(&config.system_prompt, cwd)?;
+    let mut policy = policy.map_err(permission_error)?;
     let project = Project::load(&mut config, &places, settings)?;
-    Ok(Loaded { config, places, policy, system, project })
+    let kind = project.current().main_agent(&config)?;
+    if let Some(kind) = &kind {
+        kind.lead_prompt(&mut config);
+        policy = kind.lead_policy(&policy)?;
+    }
+    let system = prompt::system(&config.system_prompt, cwd)?;
+    Ok(Loaded { config, places, policy, system, project, kind })
 }
 
 /// Blocks on the file system.
@@ -195,8 +213,18 @@ fn workspace(
     let mut workspace = WorkspaceConfig::new(&places.cwd, store.folder.output(transcript));
     let backups = store.folder.backups(transcript);
     workspace.checkpoints = config.enable_file_checkpointing.then(|| Checkpoints::new(backups));
-    (workspace.env, workspace.sandbox, workspace.background) = (env, sandbox, false);
+    (workspace.env, workspace.sandbox) = (env, sandbox);
+    workspace.background = has_background(config);
     Workspace::new(workspace)
+}
+
+/// Whether a variable turns something on or off.
+pub(crate) fn switch(config: &SessionConfig, name: &str) -> Option<bool> {
+    match config.env.get(name)?.to_str()?.trim().to_ascii_lowercase().as_str() {
+        "1" | "true" | "yes" | "on" => Some(true),
+        "0" | "false" | "no" | "off" => Some(false),
+        _ => None,
+    }
 }
 
 /// The text of a file that an option names.

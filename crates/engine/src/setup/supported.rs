@@ -7,11 +7,9 @@ use super::Layers;
 use crate::error::{Error, Result};
 
 const CLI_ONLY: &str = "it needs the CLI engine";
-const NO_SUBAGENTS: &str = "it has no subagents";
 
 /// Settings that guard, restrict or reroute a session.
 const SETTINGS: &[&str] = &[
-    "agent",
     "allowedProviders",
     "apiKeyHelper",
     "availableModels",
@@ -38,11 +36,7 @@ pub(super) fn check_options(config: &SessionConfig) -> Result<()> {
         None | Some(Approver::Host | Approver::Nobody | Approver::McpTool(_))
     );
     let refusals = [
-        ("agent", config.agent.is_some(), NO_SUBAGENTS),
-        ("agents", !config.agents.is_empty(), NO_SUBAGENTS),
-        ("forward_subagent_text", config.forward_subagent_text, NO_SUBAGENTS),
-        ("agent_progress_summaries", config.agent_progress_summaries, NO_SUBAGENTS),
-        ("per_task_stop_affordance", config.per_task_stop_affordance, "it has no background tasks"),
+        ("agent_progress_summaries", config.agent_progress_summaries, CLI_ONLY),
         ("mcp_servers", config.mcp_servers.values().any(is_external), "they must be in-process"),
         ("mcp_config_files", !config.mcp_config_files.is_empty(), "servers must be in-process"),
         (

@@ -5,6 +5,7 @@ mod output;
 mod plan;
 mod question;
 mod search;
+mod simple;
 mod workspace;
 
 use std::path::PathBuf;
@@ -19,9 +20,12 @@ use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 
 pub(crate) use self::output::STRUCTURED_OUTPUT;
-pub(crate) use self::workspace::READ;
+pub(crate) use self::simple::{Simple, definition, typed};
+pub(crate) use self::workspace::{READ, guard};
 use crate::agent::Scope;
 use crate::error::{Error, Result};
+use crate::subagent::{AGENT, AGENT_ALIAS, agent_tool};
+use crate::{checklist, tasks};
 
 /// The most characters of a result that stay in the conversation, unless its tool says otherwise.
 pub(crate) const RESULT_LIMIT: usize = 50_000;
@@ -176,7 +180,11 @@ pub(crate) fn built_in(config: &SessionConfig) -> Result<Vec<Arc<dyn Tool>>> {
     tools.extend(plan::both());
     tools.push(Arc::new(crate::project::SkillTool));
     tools.extend([&fetch::WEB_FETCH, &search::WEB_SEARCH].map(|tool| Arc::clone(tool)));
+    tools.extend([agent_tool(), tasks::monitor_tool(), tasks::stop_tool()]);
+    tools.extend(checklist::tools());
     if let Some(Selection::Only(names)) = &config.tools {
+        let current = |name: &String| if name == AGENT_ALIAS { AGENT.into() } else { name.clone() };
+        let names: Vec<_> = names.iter().map(current).collect();
         let is_known = |name: &String| {
             name == STRUCTURED_OUTPUT
                 || name.starts_with("mcp__")

@@ -2,12 +2,10 @@
 
 use std::sync::{Arc, LazyLock};
 
-use futures_util::future::{BoxFuture, ready};
 use longrein_protocol::{JsonObject, PermissionMode};
 use serde_json::{Value, json};
 
-use super::{Access, CallContext, Invalid, Output, Prepared, Tool, has_user};
-use crate::agent::Scope;
+use super::{Access, CallContext, Invalid, Output, Prepared, Simple, Tool, has_user};
 
 const ENTER: &str = "EnterPlanMode";
 const EXIT: &str = "ExitPlanMode";
@@ -21,56 +19,17 @@ pub(super) fn both() -> [Arc<dyn Tool>; 2] {
             carry the plan out. Use it only in plan mode, and not for mere research.";
         let plan = json!({ "type": "string", "description": "The whole plan, in Markdown." });
         [
-            PlanTool::shared(ENTER, enter, json!({}), prepare_entry),
-            PlanTool::shared(EXIT, exit, json!({ "plan": plan }), prepare_exit),
+            Simple::new(ENTER, enter, json!({}), &[], prepare_entry),
+            Simple::new(EXIT, exit, json!({ "plan": plan }), &[], prepare_exit),
         ]
+        .map(|tool| Arc::new(tool.offered_if(has_user)) as _)
     });
     BOTH.clone()
 }
 
-type Prepare = fn(&JsonObject, Arc<Scope>) -> Result<Prepared, Invalid>;
-
-struct PlanTool {
-    name: &'static str,
-    definition: longrein_api::Tool,
-    prepare: Prepare,
-}
-
-impl PlanTool {
-    fn shared(name: &'static str, purpose: &str, fields: Value, prepare: Prepare) -> Arc<dyn Tool> {
-        let schema = json!({ "type": "object", "properties": fields });
-        Arc::new(Self {
-            name,
-            definition: longrein_api::Tool::new(name, purpose, &schema),
-            prepare,
-        })
-    }
-}
-
-impl Tool for PlanTool {
-    fn name(&self) -> &str {
-        self.name
-    }
-
-    fn definition(&self) -> longrein_api::Tool {
-        self.definition.clone()
-    }
-
-    fn is_offered(&self, scope: &Scope) -> bool {
-        has_user(scope)
-    }
-
-    fn prepare<'a>(
-        &'a self,
-        input: &'a JsonObject,
-        call: &'a CallContext,
-    ) -> BoxFuture<'a, Result<Prepared, Invalid>> {
-        Box::pin(ready((self.prepare)(input, Arc::clone(&call.scope))))
-    }
-}
-
-fn prepare_entry(_: &JsonObject, scope: Arc<Scope>) -> Result<Prepared, Invalid> {
+fn prepare_entry(_: &JsonObject, call: &CallContext) -> Result<Prepared, Invalid> {
     const ENTERED: &str = "You are now in plan mode.";
+    let scope = Arc::clone(&call.scope);
     Ok(Prepared::new(Access::Harmless, async move {
         match scope.set_mode(PermissionMode::Plan) {
             Ok(()) => Output::text(ENTERED, json!({ "message": ENTERED })),
@@ -79,7 +38,8 @@ fn prepare_entry(_: &JsonObject, scope: Arc<Scope>) -> Result<Prepared, Invalid>
     }))
 }
 
-fn prepare_exit(input: &JsonObject, scope: Arc<Scope>) -> Result<Prepared, Invalid> {
+fn prepare_exit(input: &JsonObject, call: &CallContext) -> Result<Prepared, Invalid> {
+    let scope = Arc::clone(&call.scope);
     if scope.policy.mode() != PermissionMode::Plan {
         return Err(
             "Plan mode is not on, so there is nothing to leave. Go on with the task.".into()

@@ -12,6 +12,7 @@ use serde_json::{Value, json};
 
 use super::{Access, CallContext, Invalid, Output, Prepared, Tool};
 use crate::agent::Scope;
+use crate::tasks::run_command;
 
 pub(crate) static READ: LazyLock<Arc<dyn Tool>> =
     LazyLock::new(|| WorkspaceTool::shared(Kind::Read));
@@ -83,13 +84,16 @@ impl Tool for WorkspaceTool {
     }
 }
 
-async fn run(
-    ready: longrein_tools::Call,
-    CallContext { scope, cancel, .. }: CallContext,
-) -> Output {
+async fn run(ready: longrein_tools::Call, call: CallContext) -> Output {
+    let (scope, cancel) = (&call.scope, &call.cancel);
     let (access, old_cwd) = (ready.access().clone(), scope.workspace.cwd());
-    let rules = Rules { hides: scope.policy.hidden(), policy: scope.policy.clone() };
-    let outcome = ready.run(Arc::new(rules), &cancel).await;
+    let outcome = match ready.command() {
+        Some(handle) => {
+            let cancel = cancel.child_token();
+            run_command(&call, handle, &cancel, ready.run(guard(scope), &cancel)).await
+        }
+        None => ready.run(guard(scope), cancel).await,
+    };
     let (content, is_error) = (outcome.content, outcome.is_error);
     let mut output = Output { content, data: json!(outcome.output), is_error, ..Output::default() };
     let aftermath = async {
@@ -119,6 +123,11 @@ impl From<longrein_tools::Access> for Access {
             Fetch(url) => Self::Url(url.into()),
         }
     }
+}
+
+/// An agent's rules, as its tools consult them while they run.
+pub(crate) fn guard(scope: &Scope) -> Arc<dyn Guard> {
+    Arc::new(Rules { hides: scope.policy.hidden(), policy: scope.policy.clone() })
 }
 
 struct Rules<H> {

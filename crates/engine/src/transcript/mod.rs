@@ -12,7 +12,7 @@ use std::time::Duration;
 use longrein_protocol::{EngineFrame, SessionConfig, SessionId, ToolUseId, TranscriptMirror};
 use longrein_sessions::{Entry, Part, Writer};
 use serde::Serialize;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use self::folder::Folder;
 pub(crate) use self::log::{AssistantRow, AttachmentRow, Log, UserRow};
@@ -53,11 +53,26 @@ impl Transcript {
 
     /// Queues an entry. [`flush`](Self::flush) tells whether it was stored.
     pub(crate) fn append(&self, part: &Part, entry: &impl Serialize) {
+        self.store(part, entry);
+        self.mirror(part, entry);
+    }
+
+    /// Queues the metadata of the subagent that writes `rows`. A mirror gets it as one of those.
+    pub(crate) fn describe_subagent(&self, part: &Part, rows: &Part, mut metadata: Value) {
+        self.store(part, &metadata);
+        metadata["type"] = "agent_metadata".into();
+        self.mirror(rows, &metadata);
+    }
+
+    fn store(&self, part: &Part, entry: &impl Serialize) {
         let Some(writer) = &self.writer else { return };
         match Entry::new(entry) {
             Ok(entry) => writer.append(part, [entry]),
-            Err(error) => return tracing::error!(%error, "cannot write a transcript entry"),
+            Err(error) => tracing::error!(%error, "cannot write a transcript entry"),
         }
+    }
+
+    fn mirror(&self, part: &Part, entry: &impl Serialize) {
         if let Some(host) = &self.mirror {
             let (file_path, entries) = (self.path(part), vec![json!(entry)]);
             host.send(EngineFrame::TranscriptMirror(record!(TranscriptMirror {

@@ -13,6 +13,7 @@ use serde::de::DeserializeOwned;
 use serde_json::json;
 
 use super::{Folder, SYSTEM_PROMPT, Stored, Transcript};
+use crate::checklist::Change;
 use crate::error::{Error, Result};
 use crate::host::Host;
 use crate::session::CostState;
@@ -47,6 +48,7 @@ pub(crate) struct Past {
     pub(crate) deferred: Vec<DeferredCall>,
     pub(crate) cost: Option<CostState>,
     pub(crate) system: Option<Vec<String>>,
+    pub(crate) checklist: Vec<Change>,
 }
 
 impl Store {
@@ -164,6 +166,7 @@ impl Store {
                 origin: Origin::Resume,
                 messages: messages.iter().map(Stored::parse).collect::<Result<_, _>>()?,
                 deferred: info.deferred,
+                checklist: of_kind(&entries, Change::KIND).flat_map(parse_json).collect(),
                 cost: latest(&entries, CostState::KIND),
                 system: latest(&entries, SYSTEM_PROMPT).map(|kept: SystemPrompt| kept.blocks),
             };
@@ -222,11 +225,15 @@ fn copy(messages: &[SessionMessage], past: &Past, fork: &Transcript) {
         row.insert("sessionId".into(), json!(fork.id()));
         fork.append(&Part::MAIN, &row);
     }
+    past.checklist.iter().for_each(|change| fork.label(Change::KIND, change));
 }
 
-/// The last entry of a `type` that both engines write as the first field.
 fn latest<T: DeserializeOwned>(entries: &[Entry], kind: &str) -> Option<T> {
+    parse_json(of_kind(entries, kind).next_back()?).ok()
+}
+
+/// The entries of a `type` that both engines write as the first field.
+fn of_kind<'a>(entries: &'a [Entry], kind: &str) -> impl DoubleEndedIterator<Item = &'a str> {
     let start = format!(r#"{{"type":"{kind}""#);
-    let entry = entries.iter().rfind(|entry| entry.as_str().starts_with(&start))?;
-    parse_json(entry.as_str()).ok()
+    entries.iter().map(Entry::as_str).filter(move |entry| entry.starts_with(&start))
 }

@@ -6,7 +6,7 @@ use longrein::{Message, SystemMessage};
 use crate::common::*;
 use crate::support::*;
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn a_command_moves_to_the_background_and_is_stopped() {
     for by_id in [true, false] {
         let scene = Scene::new([bash("echo $$ >pid; exec tail -f /dev/null")]).await;
@@ -41,7 +41,7 @@ async fn a_command_moves_to_the_background_and_is_stopped() {
     }
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn backgrounding_is_refused_where_it_is_switched_off() {
     let scene = Scene::new([]).await;
     let client = connect(scene.options().env("CLAUDE_CODE_DISABLE_BACKGROUND_TASKS", "1")).await;

@@ -22,7 +22,7 @@ fn subagent(prompt: &str) -> Reply {
     )
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn approvals_keep_working_until_the_run_is_over() {
     for launch in [in_background(UNTIL_RELEASED), subagent("wait for it")] {
         let scene = Scene::new([
@@ -44,7 +44,7 @@ async fn approvals_keep_working_until_the_run_is_over() {
     }
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn the_engines_own_turn_is_kept_apart_from_prompts() {
     let scene = Scene::new([subagent("wait for it"), Reply::text("launched")]).await;
     scene
@@ -65,7 +65,7 @@ async fn the_engines_own_turn_is_kept_apart_from_prompts() {
     while soon(background.next()).await.unwrap().unwrap().parent_tool_use_id().is_none() {}
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn a_turn_that_the_engine_starts_has_its_own_result() {
     let scene = Scene::new([
         in_background(UNTIL_RELEASED),
@@ -91,7 +91,7 @@ async fn a_turn_that_the_engine_starts_has_its_own_result() {
     assert_eq!(ask(&client, "next").await.text(), "mine");
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn the_wait_for_background_work_is_bounded_by_a_policy() {
     let limit = Duration::from_millis(300);
     for policy in [BackgroundWork::FailAfter(limit), BackgroundWork::StopAfter(limit)] {
@@ -119,7 +119,7 @@ async fn the_wait_for_background_work_is_bounded_by_a_policy() {
     }
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn an_interrupted_run_does_not_wait_for_its_background_work() {
     let scene = Scene::new([
         in_background("sleep 600"),
@@ -133,4 +133,49 @@ async fn an_interrupted_run_does_not_wait_for_its_background_work() {
     run.interrupt().await.unwrap();
 
     assert!(matches!(soon(run.outcome()).await, Ok(Outcome::Interrupted(_))));
+}
+
+#[apply(on_both_engines)]
+async fn a_timeout_moves_a_command_to_the_background_unless_that_is_off() {
+    for is_off in [false, true] {
+        let command = format!("{UNTIL_RELEASED}; touch late");
+        let slow = Reply::tool("Bash", json!({ "command": command, "timeout": 100 }));
+        let scene = Scene::new([slow, bash("touch release")]).await;
+        let off = if is_off { "1" } else { "0" };
+        let options = scene.options().env("CLAUDE_CODE_DISABLE_BACKGROUND_TASKS", off);
+        scene.finish(options.allowed_tools(["Bash"])).await;
+
+        assert_eq!(scene.tool_results()[0].is_error, is_off);
+        assert_eq!(scene.path("late").exists(), !is_off);
+    }
+}
+
+#[apply(on_both_engines)]
+async fn a_monitor_reports_lines_until_the_model_stops_it() {
+    let command = "echo $$ >pid; echo $((6 * 7))th line; exec sleep 600";
+    let input = json!({ "command": command, "description": "Watch", "timeout_ms": 600_000 });
+    let scene = Scene::new([Reply::tool("Monitor", input)]).await;
+    let options = scene.options().can_use_tool(async |request| Ok(request.allow()));
+    let client = Client::connect(options).await.unwrap();
+    let messages = collect(client.send("go").await.unwrap()).await;
+    let task = messages.iter().find_map(|message| match message {
+        Message::System(longrein::SystemMessage::TaskStarted(task)) => Some(&task.task_id),
+        _ => None,
+    });
+    eventually("the line was told", || scene.last_request().mentions("42th line")).await;
+
+    scene.api.on("[enough]", [Reply::tool("TaskStop", json!({ "task_id": task.unwrap() }))]);
+    ask(&client, "[enough]").await;
+    let shell = scene.read("pid").unwrap().trim().parse().unwrap();
+    eventually("the command ended", || !is_running(shell)).await;
+}
+
+#[apply(on_both_engines)]
+async fn a_rule_for_bash_holds_for_a_monitor() {
+    let input = json!({ "command": "touch a", "description": "Watch", "timeout_ms": 5000 });
+    let scene = Scene::new([Reply::tool("Monitor", input)]).await;
+    let options = scene.options().can_use_tool(async |request| Ok(request.allow()));
+    scene.finish(options.disallowed_tools(["Bash(touch *)"])).await;
+
+    assert!(scene.tool_results()[0].is_error && !scene.path("a").exists());
 }

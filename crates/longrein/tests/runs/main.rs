@@ -7,10 +7,12 @@
 mod support;
 
 mod background;
+mod checklist;
 mod conversation;
 mod errors;
 mod framing;
 mod host;
 mod processes;
 mod stores;
+mod subagents;
 mod transports;

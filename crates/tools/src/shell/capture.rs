@@ -20,10 +20,9 @@ pub(super) struct Capture {
 }
 
 impl Capture {
-    pub(super) fn new(directory: &Path) -> Self {
-        let id = format!("b{:012x}", uuid::Uuid::new_v4().as_u64_pair().0 >> 16);
+    pub(super) fn new(directory: &Path, id: TaskId) -> Self {
         let path = directory.join(format!("{id}.txt"));
-        Self { id: id.into(), path, head: Vec::new(), file: None, size: watch::Sender::new(0) }
+        Self { id, path, head: Vec::new(), file: None, size: watch::Sender::new(0) }
     }
 
     pub(super) async fn push(&mut self, bytes: &[u8]) -> io::Result<()> {

@@ -13,6 +13,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
+use longrein_protocol::TaskId;
 use longrein_protocol::tool::{BashInput, BashOutput, ToolOutput};
 use tokio_util::sync::CancellationToken;
 
@@ -30,6 +31,22 @@ pub(crate) struct Bash {
     input: BashInput,
     cwd: PathBuf,
     sandbox: Option<Sandbox>,
+    id: TaskId,
+    detach: CancellationToken,
+}
+
+/// A command as a task, known before it runs.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct CommandHandle {
+    /// The id that it has in the background.
+    pub id: TaskId,
+    /// The command.
+    pub command: String,
+    /// What the model says that it does, or else the command.
+    pub description: String,
+    /// Cancelling this moves it to the background, if the workspace allows that.
+    pub detach: CancellationToken,
 }
 
 impl Bash {
@@ -55,7 +72,14 @@ impl Bash {
             );
         }
         let sandbox = config.sandbox.clone().filter(|sandbox| sandbox.covers(&input));
-        Ok(Self { input, cwd, sandbox })
+        let id = format!("b{:012x}", uuid::Uuid::new_v4().as_u64_pair().0 >> 16).into();
+        Ok(Self { input, cwd, sandbox, id, detach: CancellationToken::new() })
+    }
+
+    pub(crate) fn handle(&self) -> CommandHandle {
+        let command = self.input.command.clone();
+        let description = self.input.description.clone().unwrap_or_else(|| command.clone());
+        CommandHandle { id: self.id.clone(), command, description, detach: self.detach.clone() }
     }
 
     pub(crate) fn access(&self) -> Access {
@@ -69,7 +93,7 @@ impl Bash {
         guard: Arc<dyn Guard>,
         cancel: &CancellationToken,
     ) -> Result<Outcome> {
-        let capture = Capture::new(&workspace.output_dir());
+        let capture = Capture::new(&workspace.output_dir(), self.id.clone());
         let command = &self.input.command;
         let sandbox = self.sandbox.clone().map(|sandbox| (sandbox, Arc::clone(&guard)));
         let running = Running::start(command, &self.cwd, workspace.env(), sandbox, capture).await;
@@ -80,9 +104,16 @@ impl Bash {
         let timeout = self.input.timeout.filter(|&ms| ms > 0).map(Duration::from_millis);
         let timeout = timeout.unwrap_or(limits::COMMAND_DEFAULT_TIME).min(limits::COMMAND_TIME);
         let timeout_ms = timeout.as_millis() as u64;
-        let problem = match running.drive(cancel, tokio::time::sleep(timeout)).await {
+        let pause = async {
+            tokio::select! {
+                () = tokio::time::sleep(timeout) => {}
+                () = self.detach.cancelled(), if workspace.config().background => {}
+            }
+        };
+        let problem = match running.drive(cancel, pause).await {
             None if workspace.config().background => {
-                return self.detach(running, Some(timeout_ms)).await;
+                let timed_out = (!self.detach.is_cancelled()).then_some(timeout_ms);
+                return self.detach(running, timed_out).await;
             }
             None => {
                 running.stop().await;
@@ -137,6 +168,7 @@ impl Bash {
         _ = write!(text, "It is running in the background as task {id}, and writes to {file}");
         let mut output = self.output();
         output.background_task_id = Some(id.clone());
+        output.backgrounded_by_user = self.detach.is_cancelled().then_some(true);
         output.timed_out_after_ms = timed_out_after_ms;
         Ok(Outcome { background: Some(command), ..Outcome::text(text, ToolOutput::Bash(output)) })
     }
