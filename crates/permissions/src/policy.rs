@@ -133,7 +133,10 @@ impl Policy {
     ///
     /// As for [`new`](Self::new). Nothing is changed then.
     pub fn set_flag_settings(&self, settings: &Settings) -> Result<(), Error> {
-        self.change(|state| state.load(Source::Flag, settings, true))
+        self.change(|state| {
+            state.unload(Source::Flag);
+            state.load(Source::Flag, settings, true)
+        })
     }
 
     /// Replaces all that came from settings with what `setup` has. The mode, the options' rules and

@@ -156,7 +156,14 @@ impl<'a> Setup<'a> {
 }
 
 impl State {
-    /// Takes in a layer of settings, in place of what its source said before.
+    /// Drops what a source of settings has said.
+    pub(crate) fn unload(&mut self, source: Source) {
+        self.rules.retain(|rule| rule.source != source);
+        self.directories.retain(|(from, _)| *from != source);
+        self.sandbox_allows.retain(|(from, _)| *from != source);
+    }
+
+    /// Takes in a layer of settings. One source can have several.
     pub(crate) fn load(
         &mut self,
         source: Source,
@@ -166,10 +173,6 @@ impl State {
         if let Some(key) = UNSUPPORTED_KEYS.iter().find(|key| settings.get(key).is_some()) {
             return Err(Error::Unsupported(format!("the setting `{key}`")));
         }
-        self.rules.retain(|rule| rule.source != source);
-        self.directories.retain(|(from, _)| *from != source);
-        self.sandbox_allows.retain(|(from, _)| *from != source);
-
         for (key, behavior) in LISTS {
             let counts = may_grant || behavior != Behavior::Allow;
             if let Some(list) = settings.get(key).filter(|_| counts) {

@@ -71,7 +71,9 @@ impl Handler for Command {
                 return Ok(json!({})).into();
             }
             let exit = running.await;
-            Reply { output: exit.answer(event), exit: Some(exit) }
+            let output =
+                exit.answer(event, self.hook.action.on_failure.as_deref() == Some("block"));
+            Reply { output, exit: Some(exit) }
         })
     }
 }
@@ -153,7 +155,7 @@ fn detach(running: impl Future<Output = Exit> + Send + 'static, event: String, s
     tokio::spawn(async move {
         let Some(exit) = session.stopped.run_until_cancelled(running).await else { return };
         let mut answers = Answers::default();
-        match exit.answer(&event).and_then(|output| answers.add(&event, &event, output)) {
+        match exit.answer(&event, false).and_then(|output| answers.add(&event, &event, output)) {
             Ok(()) => session.project.late_context.lock().extend(answers.context),
             Err(failure) => tracing::warn!(hook = event, %failure, "a hook failed"),
         }
@@ -161,7 +163,8 @@ fn detach(running: impl Future<Output = Exit> + Send + 'static, event: String, s
 }
 
 impl Exit {
-    fn answer(&self, event: &str) -> Result<Value, Failure> {
+    /// An answer counts even from a command that then fails, unless a failure `must_block`.
+    fn answer(&self, event: &str, must_block: bool) -> Result<Value, Failure> {
         let overflowed = self.stdout.len().max(self.stderr.len()) > MAX_OUTPUT_BYTES;
         match self.code {
             // Only a decision in its output answers for the user.
@@ -175,6 +178,9 @@ impl Exit {
             }
             Some(0) => self.output(event),
             _ if self.timed_out => Err(Failure::Error("it timed out".to_owned())),
+            _ if !must_block && parse_json::<JsonObject>(&self.stdout).is_ok() => {
+                self.output(event)
+            }
             code => {
                 let how = code.map_or("a signal".to_owned(), |code| format!("exit code {code}"));
                 Err(Failure::Error(format!("it ended with {how}: {}", shown(&self.stderr))))

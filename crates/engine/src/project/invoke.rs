@@ -75,6 +75,7 @@ impl Invocation {
         scope: &Arc<Scope>,
         turn: &mut Turn,
         prompt: &str,
+        notices: &mut Vec<(String, bool)>,
     ) -> Result<Vec<Content>, Ending> {
         let name = &self.skill.name;
         let fields = || {
@@ -90,7 +91,9 @@ impl Invocation {
             let raised = scope.raise::<UserPromptExpansion>(Some(name), fields);
             let answers = turn.unless_interrupted(raised).await?;
             if let Some(why) = answers.objection().or(answers.stop) {
-                return Err(Ending::Skipped(format!("A hook blocked /{name}: {why}")));
+                let line = format!("A hook blocked /{name}: {why}");
+                notices.push((line.clone(), true));
+                return Err(Ending::Skipped(line));
             }
             scope.notes.lock().extend(answers.context);
             let (scope, cancel) = (Arc::clone(scope), turn.cancel.clone());
@@ -174,7 +177,7 @@ impl Invocation {
         let raised = scope.raise::<PreSkillShellCommand>(Some(BASH), fields);
         let answers = call.cancel.run_until_cancelled(raised).await.ok_or("was interrupted")?;
         if let Some(why) = answers.objection().or(answers.stop) {
-            return Err(format!("was blocked by a hook ({why})"));
+            return Ok(format!("[A hook kept `{command}` from running: {why}]"));
         }
         let output = prepared.run.await;
         match output.content.text() {

@@ -80,7 +80,7 @@ impl Agent {
         }
 
         let mut hidden = match skill {
-            Some(skill) => skill.for_user(&self.scope, turn, &text).await?,
+            Some(skill) => skill.for_user(&self.scope, turn, &text, notices).await?,
             None => Vec::new(),
         };
         if !is_literal {

@@ -40,8 +40,7 @@ impl Hooks {
             hooks: options.callbacks.hooks.clone(),
             approves: options.config.approver == Some(Approver::Host),
             lifecycle: Lifecycle::new(&options.config),
-            // The embedded engine does not follow changes to files.
-            project: ProjectCheck::of(options).filter(|_| !options.is_embedded()),
+            project: ProjectCheck::of(options),
         }
     }
 

@@ -139,11 +139,15 @@ impl<'a> Reader<'a> {
     fn directory(&mut self, dir: &Path, bounds: &Path) -> Result<(), Error> {
         let project = Owner { tier: Tier::Project, dir, bounds: Some(bounds) };
         if self.loader.loads(Tier::Project) {
-            self.file(&dir.join("CLAUDE.md"), project)?;
-            if let Some(claude) = self.loader.project_claude_dir(dir)? {
-                self.file(&claude.join("CLAUDE.md"), project)?;
-                self.rules(&claude.join("rules"), project)?;
+            let claude = self.loader.project_claude_dir(dir)?;
+            let dirs = [dir].into_iter().chain(claude.as_deref());
+            let files = dirs.map(|dir| dir.join("CLAUDE.md")).filter(|file| file.is_file());
+            let mut files = Vec::from_iter(files);
+            if files.is_empty() {
+                files.push(dir.join("AGENTS.md"));
             }
+            files.iter().try_for_each(|file| self.file(file, project))?;
+            claude.iter().try_for_each(|claude| self.rules(&claude.join("rules"), project))?;
         }
         if self.loader.loads(Tier::Local) {
             self.file(&dir.join("CLAUDE.local.md"), Owner { tier: Tier::Local, ..project })?;

@@ -3,6 +3,8 @@
 #![cfg(test)]
 
 mod front_matter;
+#[cfg(feature = "load")]
+mod load;
 #[cfg(target_os = "linux")]
 mod official;
 mod resolve;
