@@ -108,7 +108,7 @@ impl<'a> Judge<'a> {
         if let Some(reason) = whole_tool(Behavior::Allow) {
             return Verdict::Allow(reason);
         }
-        let sandbox_allows = self.state.sandbox_allows.last().is_none_or(|(_, allows)| *allows);
+        let sandbox_allows = self.state.sandbox_allows.last().is_some_and(|(_, allows)| *allows);
         if is_shell && call.sandboxed && sandbox_allows && !planning {
             return Verdict::Allow(Reason::Sandboxed);
         }

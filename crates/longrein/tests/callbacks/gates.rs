@@ -99,7 +99,7 @@ async fn user_prompt_expansion() {
     .await;
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn pre_compact() {
     fails_closed::<PreCompact>(&[], async |scene, broken| {
         let client = Client::connect(broken(scene.options())).await.unwrap();

@@ -47,7 +47,7 @@ async fn reinitializing_keeps_the_prompt_tools_and_hooks() {
     assert!(scene.last_request().system().contains("Be terse"));
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn context_and_cost_are_reported() {
     let scene = Scene::new([]).await;
     let memory = scene.write("CLAUDE.md", "Always rhyme. ".repeat(50)).unwrap();

@@ -20,6 +20,10 @@ async fn scene(replies: impl IntoIterator<Item = Reply>) -> Option<Scene> {
     needs("bubblewrap and socat", works).unwrap().then_some(scene)
 }
 
+fn unasked() -> SandboxSettings {
+    SandboxSettings::enabled().auto_allow_bash_if_sandboxed(true)
+}
+
 fn sandboxed(scene: &Scene, sandbox: SandboxSettings) -> Options {
     let options = scene.options().permission_mode(PermissionMode::Default);
     options.sandbox(sandbox.enable_weaker_nested_sandbox(true))
@@ -58,7 +62,8 @@ async fn deny_rules_bind_what_a_script_does() {
         scene.write(name, "classified").unwrap();
     }
     let rules = ["Read(./secret/**)", "Read(./**/*.key)", "Edit(./locked/**)"];
-    scene.finish(sandboxed(&scene, SandboxSettings::enabled()).disallowed_tools(rules)).await;
+    let settings = json!({ "permissions": { "deny": rules } });
+    scene.finish(sandboxed(&scene, unasked()).settings(settings)).await;
 
     let output = &scene.tool_results()[0].text;
     assert!(scene.path("ran").exists() && !output.contains("classified"), "{output}");
@@ -72,7 +77,7 @@ async fn settings_and_hooks_cannot_be_planted() {
     assert!(scene.command("git").args(["init", "--template="]).output().unwrap().status.success());
     let writes = planted.map(|path| format!("mkdir -p $(dirname {path}); echo planted >{path}\n"));
     script(&scene, &(writes.concat() + "touch ran"));
-    scene.finish(sandboxed(&scene, SandboxSettings::enabled())).await;
+    scene.finish(sandboxed(&scene, unasked())).await;
 
     assert!(scene.path("ran").exists());
     for path in planted {
@@ -90,7 +95,7 @@ async fn the_network_is_off_unless_it_is_opened() {
         let Some(scene) = scene([bash("./script")]).await else { return };
         script(&scene, &format!("touch ran; bash -c 'echo >/dev/tcp/127.0.0.1/{port}'"));
         let network = SandboxNetwork::default().allowed_domains(is_open.then_some("*"));
-        scene.finish(sandboxed(&scene, SandboxSettings::enabled().network(network))).await;
+        scene.finish(sandboxed(&scene, unasked().network(network))).await;
         assert!(scene.path("ran").exists());
         assert_eq!(
             (server.accept().is_ok(), scene.tool_results()[0].is_error),
@@ -101,15 +106,14 @@ async fn the_network_is_off_unless_it_is_opened() {
 
 #[apply(on_both_engines)]
 async fn only_what_stays_inside_runs_unasked() {
-    let on = SandboxSettings::enabled;
     for (sandbox, asks_to_leave, is_asked, gets_out) in [
-        (on(), false, false, false),
-        (on().auto_allow_bash_if_sandboxed(false), false, true, false),
-        (on().excluded_commands(["./script"]), false, true, true),
-        (on(), true, true, true),
-        (on().allow_unsandboxed_commands(false), true, false, false),
+        (unasked(), false, false, false),
+        (SandboxSettings::enabled(), false, true, false),
+        (unasked().excluded_commands(["sh *"]), false, true, true),
+        (unasked(), true, true, true),
+        (unasked().allow_unsandboxed_commands(false), true, false, false),
     ] {
-        let input = json!({ "command": "./script", "dangerouslyDisableSandbox": asks_to_leave });
+        let input = json!({ "command": "sh script", "dangerouslyDisableSandbox": asks_to_leave });
         let Some(scene) = scene([Reply::tool("Bash", input)]).await else { return };
         script(&scene, "touch ran ../outside");
         let (asked, case) = (Log::new(), format!("{sandbox:?}"));

@@ -135,13 +135,15 @@ fn the_sandbox_stands_in_for_an_allow_rule() {
     let decide = |policy: &longrein_permissions::Policy, command| {
         answer(&policy.decide(&Call::shell("Bash", command, &project.cwd).sandboxed(true)))
     };
-    let policy = project.policy("default", rules.clone());
-    assert_eq!(["make $X", "git push", "rm a"].map(|c| decide(&policy, c)), [Allows, Asks, Denies]);
-    assert_eq!(decide(&project.policy("plan", rules), "make"), Asks);
-
-    let off = json!({ "sandbox": { "autoAllowBashIfSandboxed": false } });
-    policy.set_flag_settings(&off.as_object().unwrap().clone().into()).unwrap();
+    let on = json!({ "permissions": rules, "sandbox": { "autoAllowBashIfSandboxed": true } });
+    let [policy, planning] = ["default", "plan"].map(|mode| project.policy(mode, rules.clone()));
     assert_eq!(decide(&policy, "make"), Asks);
+
+    for policy in [&policy, &planning] {
+        policy.set_flag_settings(&on.as_object().unwrap().clone().into()).unwrap();
+    }
+    assert_eq!(["make $X", "git push", "rm a"].map(|c| decide(&policy, c)), [Allows, Asks, Denies]);
+    assert_eq!(decide(&planning, "make"), Asks);
 }
 
 #[test]

@@ -15,15 +15,7 @@ use crate::{Environment, Guard, fs};
 const RESERVED: [&str; 4] = [".claude", ".git", ".mcp.json", ".vscode"];
 
 /// More of the kind, which are locked if they exist.
-const PROTECTED: [&str; 7] = [
-    ".envrc",
-    ".git/config",
-    ".git/hooks",
-    ".githooks",
-    ".husky",
-    ".idea",
-    ".pre-commit-config.yaml",
-];
+const PROTECTED: [&str; 5] = [".envrc", ".githooks", ".husky", ".idea", ".pre-commit-config.yaml"];
 
 /// Those that count only in the home directory, where they too are locked if they exist.
 const PROTECTED_AT_HOME: [&str; 8] = [
@@ -83,6 +75,9 @@ impl FileRules {
         // These are not resolved: a link in their place could be replaced, so it is refused.
         let reserved =
             inside(&RESERVED).filter(|path| resolve(path).map_or(true, |real| is_closed(&real)));
+        let opened = inside(&[".git"]).filter(|git| !is_closed(git) && git.is_dir());
+        let reserved =
+            reserved.chain(opened.flat_map(|git| ["config", "hooks"].map(|n| git.join(n))));
         let at_home = PROTECTED_AT_HOME.iter().map(|name| Path::new("~").join(name));
         let protected = inside(&PROTECTED).chain(at_home).filter_map(|path| resolve(&path).ok());
         Ok(Self {

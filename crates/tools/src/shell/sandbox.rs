@@ -47,7 +47,6 @@ struct Policy {
     shares_proc: bool,
     excluded: Vec<String>,
     may_leave: bool,
-    auto_allows: bool,
 }
 
 impl Sandbox {
@@ -81,7 +80,6 @@ impl Sandbox {
             shares_proc: settings.enable_weaker_nested_sandbox == Some(true),
             excluded: settings.excluded_commands.clone().unwrap_or_default(),
             may_leave: settings.allow_unsandboxed_commands != Some(false),
-            auto_allows: settings.auto_allow_bash_if_sandboxed != Some(false),
         }));
         match sandbox.check(cwd, env).await {
             Ok(()) => Ok(Some(sandbox)),
@@ -91,11 +89,6 @@ impl Sandbox {
                 sandbox.0.bwrap.display()
             ))),
         }
-    }
-
-    /// Whether a command that runs in it needs no approval.
-    pub fn auto_allows(&self) -> bool {
-        self.0.auto_allows
     }
 
     async fn check(&self, cwd: &Path, env: &Environment) -> io::Result<()> {

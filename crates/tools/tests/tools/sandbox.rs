@@ -61,13 +61,20 @@ async fn a_reserved_name_stays_locked_until_the_last_command_ends() {
 }
 
 #[tokio::test]
+async fn the_pointer_of_a_worktree_is_locked() {
+    let mut desk = Desk::new();
+    desk.put(".git", "gitdir: ../main");
+    enter(&mut desk, json!({})).await.unwrap();
+    desk.stdout("! echo planted >.git && ! rm .git").await;
+}
+
+#[tokio::test]
 async fn git_can_be_opened_without_its_hooks_and_configuration() {
     let mut desk = Desk::new();
     desk.put(".git/config", "");
-    desk.put(".git/hooks/sample", "");
     enter(&mut desk, json!({ "filesystem": { "allowWrite": [".git"] } })).await.unwrap();
     desk.stdout("touch .git/index").await;
-    for forbidden in ["touch .git/config", "touch .git/hooks/pre-commit", "mv .git moved"] {
+    for forbidden in ["touch .git/config", "mkdir -p .git/hooks/a", "mv .git moved"] {
         assert!(desk.bash(forbidden).await.is_error, "{forbidden}");
     }
 }
