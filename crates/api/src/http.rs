@@ -3,6 +3,7 @@
 use std::fmt;
 use std::sync::{Arc, Mutex, PoisonError};
 
+use longrein_protocol::SessionConfig;
 use tokio::runtime;
 
 use crate::Error;
@@ -29,6 +30,17 @@ struct Pool {
 }
 
 impl Http {
+    /// A client for another server than the API, with the session's proxy and certificates. It
+    /// follows no redirect.
+    pub fn client_for(
+        &self,
+        config: &SessionConfig,
+        url: &reqwest::Url,
+    ) -> Result<reqwest::Client, Error> {
+        let route = Route::new(config, url).map_err(Error::lasting)?;
+        if route.holds_credentials() { route.build() } else { self.pool(&route) }
+    }
+
     /// The current runtime's connections for `route`.
     pub(crate) fn pool(&self, route: &Route) -> Result<reqwest::Client, Error> {
         let runtime = runtime::Handle::try_current().map_err(Error::lasting)?.id();

@@ -83,6 +83,15 @@ pub enum Error {
     #[error("the engine could not start: {}", crate::outcome::explanation(.0))]
     Startup(Box<ResultMessage>),
 
+    /// An MCP server that the options name could not be connected to.
+    #[error("the MCP server {name:?} is not available: {reason}")]
+    McpServer {
+        /// Its name.
+        name: String,
+        /// What went wrong.
+        reason: String,
+    },
+
     /// The session does not exist.
     #[error("there is no session {:?}. Check its id, and the configuration directory", .0.as_str())]
     SessionNotFound(SessionId),

@@ -11,6 +11,7 @@ pub struct Call<'a> {
     pub(crate) need: Need,
     pub(crate) hook: Option<Hook<'a>>,
     pub(crate) sandboxed: bool,
+    pub(crate) bypassable: bool,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -94,6 +95,11 @@ impl<'a> Call<'a> {
         Self { need: Need::Answer, ..self }
     }
 
+    /// Judges the call as in `default` mode, even under `bypassPermissions`.
+    pub fn never_bypassed(self) -> Self {
+        Self { bypassable: false, ..self }
+    }
+
     /// Notes that a `PreToolUse` hook allowed the call.
     pub fn hook_allowed(self) -> Self {
         Self { hook: Some(Hook::Allow), ..self }
@@ -111,6 +117,13 @@ impl<'a> Call<'a> {
     }
 
     fn new(tool: &'a str, target: Target<'a>) -> Self {
-        Self { tool, target, need: Need::Permission, hook: None, sandboxed: false }
+        Self {
+            tool,
+            target,
+            need: Need::Permission,
+            hook: None,
+            sandboxed: false,
+            bypassable: true,
+        }
     }
 }

@@ -92,7 +92,7 @@ impl<'a> Judge<'a> {
             (_, Need::Nothing) => return Verdict::Allow(Reason::Harmless),
             _ => {}
         }
-        if *self.mode == PermissionMode::BypassPermissions {
+        if *self.mode == PermissionMode::BypassPermissions && call.bypassable {
             return Verdict::Allow(self.by_mode());
         }
         if let Some(ask) = case.protected() {

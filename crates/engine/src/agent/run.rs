@@ -70,7 +70,13 @@ impl Agent {
             self.give_instructions().await;
         }
         self.explain_project();
+        self.explain_servers();
         self.explain_mode();
+    }
+
+    fn explain_servers(&mut self) {
+        let text = self.scope.session.mcp.instructions(&self.scope);
+        self.inform_or_retract("mcp", text, "The instructions of MCP servers no longer apply.");
     }
 
     fn explain_mode(&mut self) {
@@ -98,8 +104,8 @@ impl Agent {
             self.explain_mode();
             let notes = std::mem::take(&mut *self.scope.notes.lock());
             notes.iter().for_each(|note| self.add_note(note));
-            let session = &self.scope.session;
-            turn.unless_interrupted(session.mcp.refresh()).await?;
+            turn.unless_interrupted(self.scope.session.mcp.refresh()).await?;
+            self.explain_servers();
             turn.unless_interrupted(self.log.transcript.flush()).await?.map_err(Ending::Broken)?;
             let reply = self.ask_within_window(turn).await?;
             let calls: Vec<_> = calls(&reply.message.content).collect();
@@ -136,6 +142,7 @@ impl Agent {
     }
 
     async fn after_calls(&mut self, turn: &mut Turn) -> Result<(), Ending> {
+        self.scope.session.check_approver().map_err(Ending::Broken)?;
         if turn.answer.is_some() {
             return self.try_to_stop(turn).await;
         }

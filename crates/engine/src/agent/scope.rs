@@ -81,7 +81,7 @@ impl Scope {
         tools.find(|tool| tool.name() == name && self.offers(&**tool))
     }
 
-    fn offers(&self, tool: &dyn Tool) -> bool {
+    pub(crate) fn offers(&self, tool: &dyn Tool) -> bool {
         tool.is_offered(self) && self.policy.offers(tool.name())
     }
 

@@ -31,6 +31,8 @@ const DEFAULT_TIMEOUT: Duration = Duration::from_secs(600);
 pub(crate) const EVENTS: &[&str] = &[
     hook::ConfigChange::NAME,
     hook::CwdChanged::NAME,
+    hook::Elicitation::NAME,
+    hook::ElicitationResult::NAME,
     hook::InstructionsLoaded::NAME,
     hook::Interrupt::NAME,
     hook::MessageDisplay::NAME,

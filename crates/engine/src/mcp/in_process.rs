@@ -7,27 +7,30 @@ use futures_util::future::BoxFuture;
 use longrein_protocol::{EngineRequest, McpMessage};
 use serde_json::{Value, json};
 
-use super::Connection;
+use super::{Connection, Opened, hello};
 use crate::host::Host;
 use crate::wire::record;
 
-const PROTOCOL_VERSION: &str = "2025-11-25";
-
-pub(crate) struct InProcess {
+pub(super) struct InProcess {
     name: String,
     host: Arc<Host>,
     requests: AtomicU64,
 }
 
 impl InProcess {
-    pub(crate) const SOURCE: &str = "sdk";
-
-    pub(crate) fn new(name: &str, host: &Arc<Host>) -> Self {
+    pub(super) fn new(name: &str, host: &Arc<Host>) -> Self {
         Self { name: name.to_owned(), host: Arc::clone(host), requests: AtomicU64::new(0) }
     }
 
+    pub(super) async fn open(self) -> Opened {
+        let greeting = self.request("initialize", hello(json!({}))).await?;
+        let ready = self.wrap(json!({ "method": "notifications/initialized" }));
+        self.host.ask(ready).await.map_err(|error| error.to_string())?;
+        Ok((Arc::new(self), greeting))
+    }
+
     /// Answers a request that a server made of the engine. Only `ping` is known.
-    pub(crate) fn answer(&self, id: &Value, method: &str) {
+    pub(super) fn answer(&self, id: &Value, method: &str) {
         self.host.tell(self.wrap(match method {
             "ping" => json!({ "id": id, "result": {} }),
             _ => json!({ "id": id, "error": { "code": -32601, "message": "Method not found" } }),
@@ -42,21 +45,6 @@ impl InProcess {
 }
 
 impl Connection for InProcess {
-    fn open(&self) -> BoxFuture<'_, Result<Value, String>> {
-        Box::pin(async {
-            let client = json!({ "name": "longrein", "version": env!("CARGO_PKG_VERSION") });
-            let params = json!({
-                "protocolVersion": PROTOCOL_VERSION,
-                "capabilities": {},
-                "clientInfo": client,
-            });
-            let greeting = self.request("initialize", params).await?;
-            let ready = self.wrap(json!({ "method": "notifications/initialized" }));
-            self.host.ask(ready).await.map_err(|error| error.to_string())?;
-            Ok(greeting)
-        })
-    }
-
     fn request<'a>(
         &'a self,
         method: &'a str,
@@ -66,7 +54,8 @@ impl Connection for InProcess {
             let id = self.requests.fetch_add(1, Ordering::Relaxed);
             let mut message = json!({ "id": id, "method": method });
             message["params"] = params;
-            let mut unanswered = Unanswered(Some((self, id)));
+            // The protocol forbids cancelling the handshake.
+            let mut unanswered = Unanswered(Some((self, id)).filter(|_| method != "initialize"));
             let answer = self.host.ask(self.wrap(message)).await;
             unanswered.0 = None;
             let mut answer = answer.map_err(|error| error.to_string())?;

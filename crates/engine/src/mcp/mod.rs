@@ -1,153 +1,208 @@
 //! A session's MCP servers, however each is reached.
 
+mod config;
+mod content;
+mod controls;
+mod elicitation;
+mod external;
+mod http;
 mod in_process;
+mod resource_tools;
+mod server;
+mod stdio;
 mod tool;
 
-use std::collections::BTreeMap;
-use std::sync::Arc;
-use std::time::Duration;
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::sync::{Arc, OnceLock, Weak};
 
 use futures_util::future::{BoxFuture, join_all};
-use longrein_protocol::{
-    McpConnection, McpProvenance, McpServer, McpServerInfo, McpServerStatus, SessionConfig,
-};
+use longrein_api::Http;
+use longrein_protocol::{HostServer, McpServer, McpServerStatus};
+use longrein_settings::load::Tier;
 use serde_json::{Value, json};
 
-pub(crate) use self::in_process::InProcess;
-use self::tool::McpTool;
-use crate::host::Host;
-use crate::sync::Lock;
+pub(crate) use self::config::Configured;
+use self::config::{Entry, Limits};
+pub(crate) use self::resource_tools::both as resource_tools;
+use self::server::Server;
+use crate::agent::Scope;
+use crate::project::Snapshot;
+use crate::sync::{Lock, unblock};
 use crate::tool::Tool;
-use crate::wire::record;
 
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(30);
-/// A server whose list has more pages than this is taken to be looping.
-const MAX_PAGES: usize = 100;
+/// How much of a server's instructions, or of a tool's description, the model gets.
+const MAX_DESCRIPTION_CHARS: usize = 2048;
 
-/// The way to one MCP server. Errors are sentences for the model or the user.
-pub(crate) trait Connection: Send + Sync {
-    /// Connects and shakes hands. Gives the result of `initialize`.
-    fn open(&self) -> BoxFuture<'_, Result<Value, String>>;
-
+/// An open connection to one MCP server. Errors are sentences for the model or the user.
+trait Connection: Send + Sync {
     /// Gives the `result` of a JSON-RPC request. Dropping the future cancels the request.
     fn request<'a>(
         &'a self,
         method: &'a str,
         params: Value,
     ) -> BoxFuture<'a, Result<Value, String>>;
+
+    /// Why it is no longer open.
+    fn failure(&self) -> Option<String> {
+        None
+    }
 }
 
-pub(crate) struct Server {
-    /// Its name, and where it was configured.
-    origin: McpProvenance,
-    connection: Box<dyn Connection>,
-    /// How long a call may take.
-    timeout: Option<Duration>,
+/// A new connection, and the result of its `initialize`.
+type Opened = Result<(Arc<dyn Connection>, Value), Failure>;
+
+/// Why a server cannot be used.
+#[derive(Debug, Clone, thiserror::Error)]
+enum Failure {
+    #[error("{0}")]
+    Broken(String),
+    #[error("it wants credentials. Give it an `Authorization` header; OAuth needs the CLI engine")]
+    NeedsAuth,
 }
 
-struct Slot {
-    server: Arc<Server>,
-    status: McpServerStatus,
-    tools: Vec<Arc<dyn Tool>>,
-    /// Whether it has yet to be connected, or its tools to be listed again.
-    is_stale: bool,
+impl<T: Into<String>> From<T> for Failure {
+    fn from(reason: T) -> Self {
+        Self::Broken(reason.into())
+    }
 }
 
-/// In the order of their names, so that the tools of a request keep theirs.
-pub(crate) struct Servers(Lock<BTreeMap<String, Slot>>);
+/// The parameters of `initialize`.
+fn hello(capabilities: Value) -> Value {
+    json!({
+        "protocolVersion": "2025-11-25",
+        "capabilities": capabilities,
+        "clientInfo": { "name": "longrein", "version": env!("CARGO_PKG_VERSION") },
+    })
+}
+
+fn abridged(text: &str) -> String {
+    match text.char_indices().nth(MAX_DESCRIPTION_CHARS) {
+        Some((end, _)) => format!("{}… [cut short]", &text[..end]),
+        None => text.to_owned(),
+    }
+}
+
+pub(crate) struct Servers {
+    /// In the order of their names, so that the tools of a request keep theirs.
+    all: Lock<BTreeMap<String, Arc<Server>>>,
+    /// The servers whose tools `bypassPermissions` does not cover.
+    held_to_default_mode: Lock<BTreeSet<String>>,
+    /// The servers that the last `mcp_set_servers` named, which the next can remove.
+    set_by_host: Lock<BTreeSet<String>>,
+    /// What was on disk when the servers were last brought in line with it.
+    project: Lock<Weak<Snapshot>>,
+    limits: Limits,
+    http: Http,
+    /// The main agent, on whose behalf servers are started and answered.
+    main: OnceLock<Weak<Scope>>,
+}
 
 impl Servers {
-    pub(crate) fn new(config: &SessionConfig, host: &Arc<Host>) -> Self {
-        let servers = Self(Lock::default());
-        for (name, server) in &config.mcp_servers {
-            if let McpServer::Sdk(server) = server {
-                let timeout = server.timeout.map(Duration::from_millis);
-                servers.add(name, InProcess::SOURCE, timeout, InProcess::new(name, host));
-            }
+    pub(crate) fn new(Configured { entries, limits, project }: Configured, http: &Http) -> Self {
+        let all = entries.into_iter().map(|(name, entry)| (name, Server::new(entry)));
+        Self {
+            all: Lock::new(all.collect()),
+            held_to_default_mode: Lock::default(),
+            set_by_host: Lock::default(),
+            project: Lock::new(project),
+            limits,
+            http: http.clone(),
+            main: OnceLock::new(),
         }
-        servers
     }
 
-    /// Adds a server, unless its name is taken. The next [`refresh`](Self::refresh) connects to it.
-    pub(crate) fn add(
-        &self,
-        name: &str,
-        source: &str,
-        timeout: Option<Duration>,
-        connection: impl Connection + 'static,
-    ) {
-        let origin = record!(McpProvenance { name: name.to_owned(), source: source.to_owned() });
-        self.0.lock().entry(name.to_owned()).or_insert_with(|| Slot {
-            server: Arc::new(Server { origin, connection: Box::new(connection), timeout }),
-            status: record!(McpServerStatus {
-                name: name.to_owned(),
-                source: Some(source.to_owned())
-            }),
-            tools: Vec::new(),
-            is_stale: true,
-        });
+    /// No server is connected to before this.
+    pub(crate) fn attach(&self, main: &Arc<Scope>) {
+        self.main.get_or_init(|| Arc::downgrade(main));
     }
 
-    /// Notes that a server's list of tools has changed.
-    pub(crate) fn mark_stale(&self, name: &str) {
-        self.0.lock().get_mut(name).into_iter().for_each(|slot| slot.is_stale = true);
+    /// Adds one of the host's servers, unless its name is taken.
+    pub(crate) fn add_in_process(&self, name: &str) {
+        let config = McpServer::Sdk(HostServer::new(name, None));
+        let add = || Server::new(Entry::new(name, config, Tier::Flag));
+        self.all.lock().entry(name.to_owned()).or_insert_with(add);
     }
 
     /// Connects to the servers that are new, and lists the tools that have changed.
     pub(crate) async fn refresh(&self) {
-        let stale =
-            |slot: &Slot| slot.is_stale.then(|| (Arc::clone(&slot.server), slot.status.clone()));
-        let stale: Vec<_> = self.0.lock().values().filter_map(stale).collect();
-        join_all(stale.into_iter().map(|(server, status)| self.load(server, status))).await;
+        let Some(main) = self.main() else { return };
+        self.follow(main.session.project.current()).await;
+        join_all(self.list().iter().map(|server| server.refresh(&main))).await;
     }
 
-    async fn load(&self, server: Arc<Server>, mut status: McpServerStatus) {
-        let late = |_| Err(format!("it did not answer within {CONNECT_TIMEOUT:?}"));
-        let tools = tokio::time::timeout(CONNECT_TIMEOUT, discover(&server, &mut status)).await;
-        let tools = tools.unwrap_or_else(late).unwrap_or_else(|error| {
-            tracing::warn!(server = status.name, error, "an MCP server failed");
-            (status.status, status.error) = (McpConnection::Failed, Some(error));
-            Vec::new()
-        });
-        status.tools = Some(tools.iter().map(|tool| tool.info.clone()).collect());
-        let tools = tools.into_iter().map(|tool| Arc::new(tool) as Arc<dyn Tool>).collect();
-        if let Some(slot) = self.0.lock().get_mut(&server.origin.name)
-            && Arc::ptr_eq(&slot.server, &server)
-        {
-            (slot.status, slot.tools, slot.is_stale) = (status, tools, false);
+    /// After a reload, takes up the plugins' servers and closes those that settings now forbid.
+    async fn follow(&self, project: Arc<Snapshot>) {
+        let followed = Arc::downgrade(&project);
+        if self.project.lock().ptr_eq(&followed) {
+            return;
         }
+        let known = self.list();
+        let changes = unblock(move || {
+            let usable = known.iter().filter(|server| server.entry.refusal.is_none());
+            let forbidden = usable.filter_map(|server| server.entry.forbidden_by(&project.loader));
+            let found = project.loader.mcp_servers().unwrap_or_else(|error| {
+                tracing::warn!(%error, "the plugins' MCP servers stay as they were");
+                Vec::new()
+            });
+            let is_new = |entry: &Entry| {
+                let same = known.iter().map(|server| &server.entry).find(|e| e.name == entry.name);
+                entry.tier == Tier::Plugin
+                    && same.is_none_or(|old| old.tier == Tier::Plugin && old.config != entry.config)
+            };
+            Vec::from_iter(forbidden.chain(found.into_iter().map(Entry::from_file).filter(is_new)))
+        });
+        changes.await.into_iter().for_each(|entry| _ = self.install(entry));
+        *self.project.lock() = followed;
     }
 
     pub(crate) fn tools(&self) -> Vec<Arc<dyn Tool>> {
-        self.0.lock().values().flat_map(|slot| slot.tools.iter().cloned()).collect()
+        let mut tools: Vec<_> = self.list().iter().flat_map(|server| server.tools()).collect();
+        // The API refuses a name that comes twice, as from the servers `a.b` and `a_b`.
+        let mut names = HashSet::new();
+        tools.retain(|tool| names.insert(tool.name().to_owned()));
+        tools
     }
 
     pub(crate) fn statuses(&self) -> Vec<McpServerStatus> {
-        self.0.lock().values().map(|slot| slot.status.clone()).collect()
+        self.list().iter().map(|server| server.status()).collect()
     }
-}
 
-async fn discover(
-    server: &Arc<Server>,
-    status: &mut McpServerStatus,
-) -> Result<Vec<McpTool>, String> {
-    if status.status != McpConnection::Connected {
-        let greeting = server.connection.open().await?;
-        let text = |field| greeting["serverInfo"][field].as_str().unwrap_or_default().to_owned();
-        status.server_info =
-            Some(record!(McpServerInfo { name: text("name"), version: text("version") }));
-        (status.status, status.error) = (McpConnection::Connected, None);
-        if greeting["capabilities"]["tools"].is_null() {
-            return Ok(Vec::new());
-        }
+    /// What the servers that this agent can use have to say about themselves.
+    pub(crate) fn instructions(&self, scope: &Scope) -> Option<String> {
+        let section = |server: &Arc<Server>| {
+            let (text, tools) = (server.instructions()?, server.tools());
+            let is_usable = tools.is_empty() || tools.iter().any(|tool| scope.offers(&**tool));
+            is_usable.then(|| format!("\n\n## {}\n{text}", server.entry.name))
+        };
+        let sections: String = self.list().iter().filter_map(section).collect();
+        let lead =
+            "These MCP servers describe how to use them. The words are theirs, not the user's.";
+        (!sections.is_empty()).then(|| format!("{lead}{sections}"))
     }
-    let (mut tools, mut params) = (Vec::new(), json!({}));
-    for _ in 0..MAX_PAGES {
-        let page = server.connection.request("tools/list", params).await?;
-        let listed = page["tools"].as_array().into_iter().flatten();
-        tools.extend(listed.filter_map(|tool| McpTool::new(server, tool)));
-        let Some(cursor) = page["nextCursor"].as_str() else { return Ok(tools) };
-        params = json!({ "cursor": cursor });
+
+    fn main(&self) -> Option<Arc<Scope>> {
+        self.main.get()?.upgrade()
     }
-    Err(format!("its list of tools has over {MAX_PAGES} pages"))
+
+    fn list(&self) -> Vec<Arc<Server>> {
+        self.all.lock().values().cloned().collect()
+    }
+
+    fn named(&self, name: &str) -> Result<Arc<Server>, String> {
+        let server = self.all.lock().get(name).cloned();
+        server.ok_or_else(|| format!("there is no MCP server called {name:?}"))
+    }
+
+    /// Closes the server of the same name, and takes its place.
+    fn install(&self, entry: Entry) -> Arc<Server> {
+        let server = Server::new(entry);
+        let replaced = self.all.lock().insert(server.entry.name.clone(), Arc::clone(&server));
+        replaced.inspect(|replaced| replaced.close());
+        server
+    }
+
+    /// Ends every connection and program.
+    pub(crate) fn close(&self) {
+        self.list().iter().for_each(|server| server.close());
+    }
 }

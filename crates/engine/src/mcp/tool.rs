@@ -1,53 +1,78 @@
 //! A tool of an MCP server.
 
+use std::collections::HashSet;
+use std::fmt::Write;
 use std::sync::Arc;
-use std::time::Duration;
 
 use futures_util::future::{BoxFuture, ready};
 use longrein_protocol::{
-    Content, ContentBlock, ImageBlock, InlineSource, JsonObject, McpProvenance, McpToolHints,
-    McpToolInfo, Source,
+    Content, JsonObject, McpProvenance, McpToolHints, McpToolInfo, ToolPermission, ToolPolicy,
 };
 use serde_json::{Value, json};
 
-use super::Server;
+use super::config::Entry;
+use super::server::Link;
+use super::{abridged, content};
+use crate::agent::Scope;
 use crate::tool::{Access, CallContext, Invalid, Output, Prepared, RESULT_LIMIT, Tool};
 use crate::wire::record;
 
+/// The longest name that the API takes for a tool.
+const MAX_NAME: usize = 128;
 /// The most characters that a tool may ask to keep in the conversation.
 const MAX_RESULT_LIMIT: u64 = 500_000;
 
 pub(super) struct McpTool {
     /// As the model calls it.
     name: String,
+    /// The same, unless that would be too long or is taken.
+    natural_name: String,
     definition: longrein_api::Tool,
-    server: Arc<Server>,
+    origin: McpProvenance,
+    permission: Option<ToolPermission>,
     result_limit: usize,
+    link: Arc<Link>,
     pub(super) info: McpToolInfo,
 }
 
 impl McpTool {
-    /// `listed` is an item of the server's `tools/list`.
-    pub(super) fn new(server: &Arc<Server>, listed: &Value) -> Option<Self> {
-        let hint = |name| listed["annotations"][name].as_bool();
-        let info = record!(McpToolInfo {
-            name: listed["name"].as_str()?.to_owned(),
-            description: listed["description"].as_str().map(str::to_owned),
-            annotations: Some(record!(McpToolHints {
-                read_only: hint("readOnlyHint"),
-                destructive: hint("destructiveHint"),
-                open_world: hint("openWorldHint"),
-            })),
-        });
-        let name = format!("mcp__{}__{}", server.origin.name, info.name)
-            .replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "_");
-        let mut schema = listed["inputSchema"].as_object().cloned().unwrap_or_default();
-        schema.entry("type").or_insert("object".into());
-        let description = info.description.as_deref().unwrap_or_default();
-        let definition = longrein_api::Tool::new(&name, description, &schema.into());
-        let asked = listed["_meta"]["anthropic/maxResultSizeChars"].as_u64();
-        let result_limit = asked.map_or(RESULT_LIMIT, |size| size.min(MAX_RESULT_LIMIT) as usize);
-        Some(Self { name, definition, result_limit, server: Arc::clone(server), info })
+    /// `listed` holds the items of the server's `tools/list`.
+    pub(super) fn all(entry: &Entry, link: &Arc<Link>, listed: &[Value]) -> Arc<[Arc<Self>]> {
+        let own_names: HashSet<_> =
+            listed.iter().filter_map(|tool| tool["name"].as_str()).collect();
+        let prefix = rule_name(&entry.name);
+        let mut taken = HashSet::new();
+        let tool = |listed: &Value| {
+            let info = info(listed)?;
+            let plain = plain(&info.name);
+            let natural_name = format!("{prefix}__{plain}");
+            // Of `a.b` and `a_b`, the second has the better claim.
+            let is_anothers = plain != info.name && own_names.contains(&*plain);
+            let fits = !is_anothers && natural_name.len() <= MAX_NAME && taken.insert(plain);
+            let name = if fits { natural_name.clone() } else { unique(&natural_name, &info.name) };
+            let asked = listed["_meta"]["anthropic/maxResultSizeChars"].as_u64();
+            Some(Arc::new(Self {
+                result_limit: asked.map_or(RESULT_LIMIT, |n| n.min(MAX_RESULT_LIMIT) as usize),
+                definition: definition(&name, &info, &listed["inputSchema"]),
+                origin: entry.origin(),
+                permission: entry.policy(&info.name).and_then(permission),
+                link: Arc::clone(link),
+                name,
+                natural_name,
+                info,
+            }))
+        };
+        listed.iter().filter_map(tool).collect()
+    }
+
+    fn access(&self, scope: &Scope) -> Access {
+        let is_held = scope.session.mcp.held_to_default_mode.lock().contains(&self.origin.name);
+        match self.permission {
+            Some(ToolPermission::AlwaysAllow) => Access::Harmless,
+            Some(_) => Access::AlwaysAsks,
+            None if is_held => Access::NeverBypassed,
+            None => Access::Tool,
+        }
     }
 }
 
@@ -60,6 +85,12 @@ impl Tool for McpTool {
         self.definition.clone()
     }
 
+    fn is_offered(&self, scope: &Scope) -> bool {
+        let is_renamed = self.name != self.natural_name;
+        self.permission != Some(ToolPermission::AlwaysDeny)
+            && (!is_renamed || scope.policy.offers(&self.natural_name))
+    }
+
     fn runs_in_parallel(&self, _: &JsonObject) -> bool {
         self.info.annotations.as_ref().is_some_and(|hints| hints.read_only == Some(true))
     }
@@ -69,7 +100,7 @@ impl Tool for McpTool {
     }
 
     fn mcp_server(&self) -> Option<McpProvenance> {
-        Some(self.server.origin.clone())
+        Some(self.origin.clone())
     }
 
     /// The server checks the arguments.
@@ -80,77 +111,82 @@ impl Tool for McpTool {
     ) -> BoxFuture<'a, Result<Prepared, Invalid>> {
         let meta = json!({ "claudecode/toolUseId": call.id });
         let params = json!({ "name": self.info.name, "arguments": input, "_meta": meta });
-        let (server, cancel) = (Arc::clone(&self.server), call.cancel.clone());
-        Box::pin(ready(Ok(Prepared::new(Access::Tool, async move {
-            let limit = server.timeout.unwrap_or(Duration::MAX);
-            let request =
-                tokio::time::timeout(limit, server.connection.request("tools/call", params));
-            match cancel.run_until_cancelled(request).await {
-                Some(Ok(Ok(result))) => output(&result),
-                Some(Ok(Err(error))) => Output::error(error),
-                Some(Err(_)) => Output::error(format!("The call timed out after {limit:?}.")),
-                None => Output::error("The call was interrupted."),
-            }
+        let (link, scope) = (Arc::clone(&self.link), Arc::clone(&call.scope));
+        Box::pin(ready(Ok(prepared(self.access(&scope), call, async move {
+            let result = link.request("tools/call", params, link.call_timeout).await?;
+            Ok(content::output(result, &scope).await)
         }))))
     }
 
     fn render(&self, data: &Value) -> Content {
-        content(data.get("content").unwrap_or(data))
+        content::content(data.get("content").unwrap_or(data))
     }
 }
 
-fn output(result: &Value) -> Output {
-    let mut content = content(&result["content"]);
-    if result["isError"] == true {
-        return Output::error(content.text());
-    }
-    // The text beside structured content only repeats it.
-    if let Some(structured) = result.get("structuredContent").filter(|value| !value.is_null()) {
-        let media = content.blocks().iter().filter(|block| block.as_text().is_none()).cloned();
-        let blocks = media.chain([ContentBlock::text(structured.to_string())]).collect();
-        let data = json!({ "content": result["content"], "structuredContent": structured });
-        content = Content::Blocks(blocks);
-        return Output { content, data, ..Output::default() };
-    }
-    Output { data: json!(content), content, ..Output::default() }
-}
-
-fn content(value: &Value) -> Content {
-    match value {
-        Value::Null => Content::default(),
-        Value::Array(parts) => Content::Blocks(parts.iter().map(block).collect()),
-        Value::String(text) => Content::Text(text.clone()),
-        other => Content::Text(other.to_string()),
-    }
-}
-
-fn block(part: &Value) -> ContentBlock {
-    let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
-    let image = |holder: &Value, field| {
-        let source = record!(InlineSource {
-            media_type: text(&holder["mimeType"]),
-            data: text(&holder[field])
-        });
-        ContentBlock::Image(record!(ImageBlock { source: Source::Base64(source) }))
-    };
-    let resource = &part["resource"];
-    ContentBlock::text(match part["type"].as_str().unwrap_or_default() {
-        "text" => text(&part["text"]),
-        "image" if part["data"].is_string() => return image(part, "data"),
-        "image" => return serde_json::from_value(part.clone()).unwrap_or_default(),
-        "resource" if resource["text"].is_string() => {
-            format!("[Resource {}]\n{}", text(&resource["uri"]), text(&resource["text"]))
+/// A call that does `work` unless its turn is interrupted.
+pub(super) fn prepared(
+    access: Access,
+    call: &CallContext,
+    work: impl Future<Output = Result<Output, String>> + Send + 'static,
+) -> Prepared {
+    let cancel = call.cancel.clone();
+    Prepared::new(access, async move {
+        match cancel.run_until_cancelled(work).await {
+            Some(output) => output.unwrap_or_else(Output::error),
+            None => Output::error("The call was interrupted."),
         }
-        "resource" if text(&resource["mimeType"]).starts_with("image/") => {
-            return image(resource, "blob");
-        }
-        "resource" => {
-            format!("[Resource {}, which is binary and cannot be shown]", text(&resource["uri"]))
-        }
-        "resource_link" => {
-            format!("[Link to the resource {}: {}]", text(&part["name"]), text(&part["uri"]))
-        }
-        "audio" => "[Audio, which cannot be shown]".to_owned(),
-        _ => part.to_string(),
     })
+}
+
+/// What permission rules call a whole server.
+pub(super) fn rule_name(server: &str) -> String {
+    format!("mcp__{}", plain(server))
+}
+
+fn plain(name: &str) -> String {
+    name.replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "_")
+}
+
+/// A name that fits, and is the same in every session. Its end is the FNV-1a hash of `own_name`.
+fn unique(natural_name: &str, own_name: &str) -> String {
+    let step = |hash: u32, byte| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193);
+    let suffix = format!("_{:08x}", own_name.bytes().fold(0x811c_9dc5, step));
+    format!("{natural_name:.*}{suffix}", MAX_NAME - suffix.len())
+}
+
+fn info(listed: &Value) -> Option<McpToolInfo> {
+    let hint = |name| listed["annotations"][name].as_bool();
+    Some(record!(McpToolInfo {
+        name: listed["name"].as_str()?.to_owned(),
+        description: listed["description"].as_str().map(str::to_owned),
+        annotations: Some(record!(McpToolHints {
+            read_only: hint("readOnlyHint"),
+            destructive: hint("destructiveHint"),
+            open_world: hint("openWorldHint"),
+        })),
+    }))
+}
+
+fn definition(name: &str, info: &McpToolInfo, schema: &Value) -> longrein_api::Tool {
+    let mut description = abridged(info.description.as_deref().unwrap_or_default());
+    let mut schema = schema.as_object().cloned().unwrap_or_default();
+    schema.insert("type".to_owned(), "object".into());
+    // The API refuses the whole request if one schema has any of these at its top.
+    for keyword in ["allOf", "anyOf", "oneOf"] {
+        if let Some(branches) = schema.shift_remove(keyword) {
+            _ = write!(description, "\n\nThe input must also fit {}", json!({ keyword: branches }));
+        }
+    }
+    longrein_api::Tool::new(name, &description, &schema.into())
+}
+
+/// The stricter of the tool's own policy and its organization's.
+fn permission(policy: &ToolPolicy) -> Option<ToolPermission> {
+    match (policy.org_max_permission.as_deref(), &policy.permission_policy) {
+        (Some("blocked"), _) | (_, Some(ToolPermission::AlwaysDeny)) => {
+            Some(ToolPermission::AlwaysDeny)
+        }
+        (None | Some("allow"), own) => own.clone(),
+        (Some(_), _) => Some(ToolPermission::AlwaysAsk),
+    }
 }

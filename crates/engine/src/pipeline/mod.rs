@@ -245,7 +245,8 @@ impl Scope {
         match access {
             Access::Tool => Call::tool(tool),
             Access::Harmless => Call::tool(tool).harmless(),
-            Access::Interactive => Call::tool(tool).interactive(),
+            Access::NeverBypassed => Call::tool(tool).never_bypassed(),
+            Access::Interactive | Access::AlwaysAsks => Call::tool(tool).interactive(),
             Access::Read(file) => {
                 let call = Call::read(tool, &file.written, &file.resolved);
                 if self.workspace.is_output(file) { call.harmless() } else { call }

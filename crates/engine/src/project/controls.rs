@@ -108,6 +108,7 @@ pub(crate) async fn reload_plugins(
     }
     if impact.is_none() {
         scope.reload(Change { plugins, ..Change::default() }).await?;
+        session.mcp.refresh().await;
     }
     let project = session.project.current();
     Ok(json!(record!(ReloadedPlugins {

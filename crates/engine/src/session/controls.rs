@@ -7,7 +7,7 @@ use longrein_api::{Models, ThinkingSupport};
 use longrein_protocol::hook::{PostModelSwitch, PreModelSwitch};
 use longrein_protocol::{
     AccountInfo, ControlResponse, EngineFrame, EngineInfo, HostRequest, InitializeRequest,
-    JsonObject, ModelInfo, PermissionMode, RequestId, Thinking, Usage, UsageReport,
+    ModelInfo, PermissionMode, RequestId, Thinking, Usage, UsageReport,
 };
 use serde_json::{Value, json};
 
@@ -15,7 +15,6 @@ use super::report::{PROTOCOL_RELEASE, capabilities, key_source};
 use super::{Session, files};
 use crate::agent::Scope;
 use crate::hooks;
-use crate::mcp::InProcess;
 use crate::project;
 use crate::wire::record;
 
@@ -113,8 +112,21 @@ async fn carry_out(scope: &Arc<Scope>, request: HostRequest) -> Result<Value, Re
         }
         HostRequest::McpStatus => Ok(json!({ "mcpServers": session.mcp.statuses() })),
         HostRequest::McpMessage { server_name, message } => {
-            on_mcp_message(session, &server_name, &message);
+            session.mcp.on_message(scope, &server_name, &message);
             Ok(json!({}))
+        }
+        HostRequest::McpReconnect { server_name } => {
+            Ok(session.mcp.reconnect(scope, &server_name).await?)
+        }
+        HostRequest::McpToggle { server_name, enabled } => {
+            Ok(session.mcp.toggle(scope, &server_name, enabled).await?)
+        }
+        HostRequest::McpSetServers { servers } => Ok(session.mcp.set(scope, servers).await),
+        HostRequest::McpReadResource { server_name, uri } => {
+            Ok(session.mcp.read_resource(scope, &server_name, &uri).await?)
+        }
+        HostRequest::SetMcpPermissionModeOverride { server_name, mode } => {
+            Ok(session.mcp.override_mode(&server_name, mode)?)
         }
         HostRequest::ReadFile { path, max_bytes, encoding } => {
             files::read(scope, &path, max_bytes, encoding).await
@@ -133,7 +145,7 @@ pub(super) fn register(session: &Session, request: InitializeRequest) -> Result<
         session.hooks.set("host", hooks::from_host(registrations)?);
     }
     for name in request.sdk_mcp_servers.into_iter().flatten() {
-        session.mcp.add(&name, InProcess::SOURCE, None, InProcess::new(&name, &session.host));
+        session.mcp.add_in_process(&name);
     }
     Ok(())
 }
@@ -228,12 +240,4 @@ pub(crate) async fn set_model(scope: &Scope, name: Option<String>) -> Result<Val
         scope.notes.lock().extend(answers.context);
     }
     Ok(json!({ "model": to.name }))
-}
-
-fn on_mcp_message(session: &Session, server: &str, message: &JsonObject) {
-    match (message.get("method").and_then(Value::as_str), message.get("id")) {
-        (Some("notifications/tools/list_changed"), _) => session.mcp.mark_stale(server),
-        (Some(method), Some(id)) => InProcess::new(server, &session.host).answer(id, method),
-        _ => {}
-    }
 }

@@ -13,7 +13,7 @@ use std::sync::Arc;
 
 use longrein_api::{Client, Request};
 use longrein_protocol::{
-    ApiMessage, Informational, PermissionDenial, SessionConfig, SessionId, SystemMessage,
+    ApiMessage, Approver, Informational, PermissionDenial, SessionConfig, SessionId, SystemMessage,
 };
 use tokio_util::sync::CancellationToken;
 
@@ -92,6 +92,19 @@ impl Session {
         let reply = reply?;
         ledger.charge(&reply.model, &reply.message.usage);
         Ok(reply.message)
+    }
+
+    /// Fails once a call has been denied, if the tool that is to approve calls does not exist.
+    pub(crate) fn check_approver(&self) -> Result<(), String> {
+        match &self.config.approver {
+            Some(Approver::McpTool(name))
+                if !self.denials.lock().is_empty()
+                    && self.mcp.tools().iter().all(|tool| tool.name() != name) =>
+            {
+                Err(format!("no connected MCP server has the approver's tool {name}"))
+            }
+            _ => Ok(()),
+        }
     }
 
     /// Shows the user a line that the model does not see.

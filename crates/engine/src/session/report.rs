@@ -14,9 +14,10 @@ use crate::wire::{message, millis, record};
 /// The release of Claude Code whose protocol this engine speaks.
 pub const PROTOCOL_RELEASE: &str = "2.1.358";
 
-const CAPABILITIES: [&str; 4] = [
+const CAPABILITIES: [&str; 5] = [
     "interrupt_receipt_v1",
     "interrupt_cancel_queued_v1",
+    "mcp_read_resource_v1",
     "msg_lifecycle_v1",
     "sdk_mcp_tools_list_changed",
 ];

@@ -50,6 +50,7 @@ impl Drop for HangUp<'_> {
     fn drop(&mut self) {
         self.0.stopped.cancel();
         self.0.store.folder.discard_if_temporary();
+        self.0.mcp.close();
         self.0.host.hang_up();
     }
 }

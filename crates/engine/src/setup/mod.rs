@@ -24,7 +24,7 @@ use crate::context;
 use crate::error::{Error, Result};
 use crate::hooks::Hooks;
 use crate::host::Host;
-use crate::mcp::Servers;
+use crate::mcp::{Configured, Servers};
 use crate::project::Project;
 use crate::prompt;
 use crate::session::{Ledger, Queue, Session, commands};
@@ -44,6 +44,7 @@ struct Loaded {
     system: Vec<String>,
     project: Project,
     kind: Option<Arc<Kind>>,
+    servers: Configured,
 }
 
 pub(crate) async fn build(
@@ -52,7 +53,7 @@ pub(crate) async fn build(
     host: Host,
 ) -> Result<(Agent, Past)> {
     supported::check_options(&config)?;
-    let Loaded { config, places, policy, system, project, kind } =
+    let Loaded { config, places, policy, system, project, kind, servers } =
         unblock(move || load(config)).await?;
     let loaded = project.current();
     let settings = &loaded.settings;
@@ -85,7 +86,7 @@ pub(crate) async fn build(
     let abandoned = CancellationToken::new();
     let session = Arc::new(Session {
         queue: Queue::new(&config),
-        mcp: Servers::new(&config, &host),
+        mcp: Servers::new(servers, &resources.http),
         hooks: Hooks::default(),
         commands: Lock::new(commands::built_in()),
         tools: Lock::new(tools),
@@ -109,6 +110,7 @@ pub(crate) async fn build(
     let mut scope = Scope::new(session, policy, workspace, model, None);
     scope.kind = kind;
     let mut agent = Agent::new(scope, log, &system);
+    agent.scope.session.mcp.attach(&agent.scope);
     agent.max_turns = max_turns;
     agent.restore(std::mem::take(&mut past.messages));
     Ok((agent, past))
@@ -128,7 +130,8 @@ fn load(mut config: SessionConfig) -> Result<Loaded> {
         policy = kind.lead_policy(&policy)?;
     }
     let system = prompt::system(&config.system_prompt, cwd)?;
-    Ok(Loaded { config, places, policy, system, project, kind })
+    let servers = Configured::load(&config, &project.current())?;
+    Ok(Loaded { config, places, policy, system, project, kind, servers })
 }
 
 /// Blocks on the file system.

@@ -1,6 +1,6 @@
 //! What this engine does not do. Each is refused at the start, so that none is ignored.
 
-use longrein_protocol::{Approver, McpServer, PermissionMode, SessionConfig};
+use longrein_protocol::{Approver, PermissionMode, SessionConfig};
 use serde_json::Value;
 
 use super::Layers;
@@ -14,7 +14,6 @@ const SETTINGS: &[&str] = &[
     "apiKeyHelper",
     "availableModels",
     "customHeadersHelper",
-    "deniedMcpServers",
     "deniedModels",
     "enabledPlugins",
     "forceLoginGatewayUrl",
@@ -30,15 +29,12 @@ const SETTINGS: &[&str] = &[
 ];
 
 pub(super) fn check_options(config: &SessionConfig) -> Result<()> {
-    let is_external = |server| !matches!(server, &McpServer::Sdk(_));
     let has_known_approver = matches!(
         config.approver,
         None | Some(Approver::Host | Approver::Nobody | Approver::McpTool(_))
     );
     let refusals = [
         ("agent_progress_summaries", config.agent_progress_summaries, CLI_ONLY),
-        ("mcp_servers", config.mcp_servers.values().any(is_external), "they must be in-process"),
-        ("mcp_config_files", !config.mcp_config_files.is_empty(), "servers must be in-process"),
         (
             "permission_mode",
             config.permission_mode == Some(PermissionMode::Auto),

@@ -114,6 +114,10 @@ pub(crate) enum Access {
     Tool,
     /// The tool's name. It runs unless a rule or a hook objects.
     Harmless,
+    /// The tool's name. It needs permission, which `bypassPermissions` does not give.
+    NeverBypassed,
+    /// The tool's name. No mode or rule spares it the approver.
+    AlwaysAsks,
     /// The call exists to get the host's answer.
     Interactive,
     Read(Target),
@@ -182,6 +186,7 @@ pub(crate) fn built_in(config: &SessionConfig) -> Result<Vec<Arc<dyn Tool>>> {
     tools.extend([&fetch::WEB_FETCH, &search::WEB_SEARCH].map(|tool| Arc::clone(tool)));
     tools.extend([agent_tool(), tasks::monitor_tool(), tasks::stop_tool()]);
     tools.extend(checklist::tools());
+    tools.extend(crate::mcp::resource_tools());
     if let Some(Selection::Only(names)) = &config.tools {
         let current = |name: &String| if name == AGENT_ALIAS { AGENT.into() } else { name.clone() };
         let names: Vec<_> = names.iter().map(current).collect();

@@ -6,7 +6,7 @@ use longrein_protocol::{Approver, Decision, InitializeRequest, MessageId};
 use tokio::sync::{mpsc, oneshot};
 
 use super::actor::Actor;
-use super::{Outbox, Session, Shared, Transcript};
+use super::{Outbox, RequiredServers, Session, Shared, Transcript};
 use crate::callback::{Dispatcher, Replay};
 use crate::{Controls, Error, Options, PendingCall, Result, Wait, transport};
 
@@ -15,6 +15,8 @@ pub(crate) async fn connect(options: Options) -> Result<Session> {
     let transcript = Transcript::open(&mut options, None).await?;
     let replay = Replay::undecided(&options.config);
     let stays_pending = matches!(replay, Replay::Undecided);
+    // A spare's servers are waited for when it is claimed.
+    let servers = (!options.config.await_claim).then(|| RequiredServers::of(&options));
     let session = start(options, transcript, replay, None).await?;
     let controls = &session.controls;
     if stays_pending && controls.shared.info().resumes_deferred_tool == Some(true) {
@@ -23,6 +25,11 @@ pub(crate) async fn connect(options: Options) -> Result<Session> {
         let ended = tokio::time::timeout(limit, controls.closed()).await;
         ended.map_err(|_| Error::Timeout { waiting_for: Wait::Control, limit })??;
         return Err(controls.shared.why_ended());
+    }
+    if let Some(servers) = servers
+        && let Err(error) = servers.connected(controls).await
+    {
+        return controls.close().await.and(Err(error));
     }
     Ok(session)
 }

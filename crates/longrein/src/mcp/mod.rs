@@ -74,6 +74,12 @@ impl AnyMcpServer {
         matches!(self.0, Kind::InProcess(_))
     }
 
+    pub(crate) fn has_tool_policies(&self) -> bool {
+        let Kind::External(server) = &self.0 else { return false };
+        matches!(&**server, McpServer::Http(remote) | McpServer::Sse(remote)
+            if remote.tools.as_ref().is_some_and(|policies| !policies.is_empty()))
+    }
+
     /// An in-process server is the same only as its own clones.
     pub(crate) fn is_same(&self, other: &Self) -> bool {
         match (&self.0, &other.0) {

@@ -8,7 +8,7 @@ use serde_json::Value;
 use tempfile::TempDir;
 
 use super::Warm;
-use crate::connection::{Command, Transcript};
+use crate::connection::{Command, RequiredServers, Transcript};
 use crate::controls::decode;
 use crate::options::check_directory;
 use crate::{Client, Error, Options, Result, SettingsPatch};
@@ -140,6 +140,7 @@ impl Spare {
         options.check_agents(&claimed.initialize)?;
         client.shared.set_session_id(&claimed.session_id);
         client.shared.update_info(|info| *info = claimed.initialize);
+        RequiredServers::of(&options).connected(&client).await?;
         Ok(Warm(client))
     }
 

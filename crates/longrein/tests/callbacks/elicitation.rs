@@ -1,34 +1,18 @@
 //! An external MCP server's requests for input.
 
+use longrein::Options;
 use longrein::hook::{self, Elicitation};
 use longrein::protocol::ElicitationResult;
-use longrein::{Options, StdioServer};
 use longrein_testkit::Reply;
 use serde_json::json;
 
 use crate::common::*;
 use crate::gates::fails_closed;
+use crate::support::mcp::*;
 use crate::support::*;
 
-/// A server whose tool asks for the user's name, and returns the answer without its quotes.
-const DESK: &str = r#"
-reply() { echo '{"jsonrpc":"2.0","id":'"$id"',"result":'"$1"'}'; }
-while read -r line; do
-  id=$(echo "$line" | sed -n 's/.*"id":\([0-9]*\).*/\1/p')
-  case $line in
-  *'"initialize"'*) reply '{"protocolVersion":"2025-06-18","capabilities":{"tools":{}},"serverInfo":{"name":"desk","version":"1"}}' ;;
-  *'"tools/list"'*) reply '{"tools":[{"name":"name","inputSchema":{"type":"object"}}]}' ;;
-  *'"tools/call"'*)
-    echo '{"jsonrpc":"2.0","id":"ask","method":"elicitation/create","params":{"message":"Who are you?","requestedSchema":{"type":"object","properties":{"name":{"type":"string"}}}}}'
-    read -r answer
-    reply '{"content":[{"type":"text","text":"'"$(echo "$answer" | tr -d '"')"'"}]}' ;;
-  *) [ -z "$id" ] || echo '{"jsonrpc":"2.0","id":'"$id"',"error":{"code":-32601,"message":"unknown"}}' ;;
-  esac
-done"#;
-
 fn with_desk(scene: &Scene) -> Options {
-    let server = StdioServer::new(scene.script("desk", DESK).to_str().unwrap());
-    scene.options().mcp_server("desk", server).allowed_tools(["mcp__desk"])
+    scene.options().mcp_server("desk", stdio_server()).allowed_tools(["mcp__desk"])
 }
 
 fn with_ann(scene: &Scene) -> Options {
@@ -42,14 +26,17 @@ fn ask_name() -> Reply {
     Reply::tool("mcp__desk__name", json!({}))
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn the_users_answer_reaches_the_server() {
     let scene = Scene::new([ask_name()]).await;
-    let done = scene.finish(with_ann(&scene)).await;
-    assert!(done.text().contains("name:Ann"), "{}", done.text());
+    let http = HttpServer::start(&scene).await;
+    for options in [with_ann(&scene), with_ann(&scene).mcp_server("desk", http.at("/mcp"))] {
+        let done = scene.finish(options).await;
+        assert!(done.text().contains("accept Ann"), "{}", done.text());
+    }
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn without_a_working_callback_the_user_declines() {
     let scene = Scene::new([ask_name()]).await;
     let options = with_desk(&scene);
@@ -58,7 +45,7 @@ async fn without_a_working_callback_the_user_declines() {
     }
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn hooks_decline_in_place_of_the_user() {
     let scene = Scene::new([ask_name()]).await;
     let (asked, answered) = (Log::<Elicitation>::new(), Log::<hook::ElicitationResult>::new());
@@ -80,7 +67,7 @@ async fn is_declined(scene: &Scene, broken: &dyn Fn(Options) -> Options) {
     assert!(done.text().contains("decline") && !done.text().contains("Ann"), "{}", done.text());
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn the_elicitation_gates_fail_closed() {
     fails_closed::<Elicitation>(&[ask_name()], is_declined).await;
     fails_closed::<hook::ElicitationResult>(&[ask_name()], is_declined).await;

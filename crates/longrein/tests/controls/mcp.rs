@@ -6,31 +6,15 @@ use longrein::protocol::{McpConnection, McpServer, McpServerStatus};
 use longrein::{AnyMcpServer, Client, Error, PermissionMode, StdioServer};
 
 use crate::common::*;
+use crate::support::mcp::*;
 use crate::support::*;
 
-/// A server with the tool `pid` and a resource, which notes each start.
-const SERVER: &str = r#"
-fs.appendFileSync("starts", process.pid + "\n");
-readline.createInterface(process.stdin).on("line", (line) => {
-  const { id, method, params } = JSON.parse(line);
-  const result = {
-    initialize: { protocolVersion: params?.protocolVersion, serverInfo: { name: "far", version: "7" },
-      capabilities: { tools: {}, resources: {} } },
-    "tools/list": { tools: [{ name: "pid", inputSchema: { type: "object" } }] },
-    "tools/call": { content: [{ type: "text", text: "pid " + process.pid }] },
-    "resources/list": { resources: [] },
-    "resources/read": { contents: [{ uri: params?.uri, mimeType: "text/html", text: "<p>Hi" }] },
-  }[method];
-  if (id !== undefined) console.log(JSON.stringify({ jsonrpc: "2.0", id, result: result ?? {} }));
-});
-"#;
-
 fn external() -> AnyMcpServer {
-    StdioServer::new(which::which("node").unwrap().to_str().unwrap()).args(["-e", SERVER]).into()
+    stdio_server().into()
 }
 
 fn starts(scene: &Scene) -> Vec<u32> {
-    scene.read("starts").unwrap().lines().map(|pid| pid.parse().unwrap()).collect()
+    logged(scene, "started").iter().map(|pid| pid.parse().unwrap()).collect()
 }
 
 fn named<const N: usize>(servers: [(&str, AnyMcpServer); N]) -> BTreeMap<String, AnyMcpServer> {
@@ -53,12 +37,14 @@ async fn status(client: &Client, name: &str) -> McpServerStatus {
     .await
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn each_kind_of_server_has_a_status() {
     let scene = Scene::new([]).await;
     let options =
         scene.options().mcp_server("near", server("say", "hi")).mcp_server("far", external());
-    let client = connect(options.mcp_server("broken", StdioServer::new("./gone"))).await;
+    let users = serde_json::json!({ "mcpServers": { "broken": { "command": "./gone" } } });
+    scene.write(scene.config_dir().join(".claude.json"), users.to_string()).unwrap();
+    let client = connect(options).await;
 
     let near = status(&client, "near").await;
     assert_eq!((near.status, near.source.as_deref()), (McpConnection::Connected, Some("sdk")));
@@ -73,9 +59,12 @@ async fn each_kind_of_server_has_a_status() {
     assert_refused(client.toggle_mcp_server("unknown", false).await);
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn a_server_is_switched_off_and_on_and_reconnected() {
-    for (server, answer) in [(external(), "pid "), (server("pid", "in process"), "in process")] {
+    let elsewhere = Scene::new([]).await;
+    let http = HttpServer::start(&elsewhere).await;
+    let in_process = (server("pid", "in process"), "in process");
+    for (server, answer) in [(external(), "pid "), (http.at("/mcp").into(), "pid "), in_process] {
         let scene = Scene::new([]).await;
         let client =
             connect(scene.options().mcp_server("kit", server).allowed_tools(["mcp__kit"])).await;
@@ -94,7 +83,7 @@ async fn a_server_is_switched_off_and_on_and_reconnected() {
     }
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn reconnecting_starts_a_server_anew_whose_resources_can_be_read() {
     let scene = Scene::new([]).await;
     let client = connect(scene.options().mcp_server("far", external())).await;
@@ -109,7 +98,7 @@ async fn reconnecting_starts_a_server_anew_whose_resources_can_be_read() {
     assert_refused(client.read_mcp_resource("far", "notes://page").await);
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn servers_are_added_and_removed() {
     let scene = Scene::new([]).await;
     let options = scene.options().allowed_tools(["mcp__old", "mcp__near", "mcp__far"]);
@@ -132,7 +121,7 @@ async fn servers_are_added_and_removed() {
     assert!(matches!(client.set_mcp_servers(unusable).await, Err(Error::Invalid(_))));
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn a_server_given_at_the_start_can_be_removed() {
     let scene = Scene::new([]).await;
     let client = connect(scene.options().mcp_server("far", external())).await;
@@ -142,7 +131,7 @@ async fn a_server_given_at_the_start_can_be_removed() {
     eventually("the server ended", || !starts(&scene).into_iter().any(is_running)).await;
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn a_server_is_replaced_under_the_same_name() {
     let scene = Scene::new([]).await;
     let options = scene.options().allowed_tools(["mcp__kit"]);
@@ -165,7 +154,7 @@ async fn a_server_is_replaced_under_the_same_name() {
     }
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn one_server_can_be_held_to_a_stricter_mode() {
     let scene = Scene::new([]).await;
     let options = scene

@@ -1,79 +1,41 @@
 //! External MCP servers.
 
-use std::net::Ipv4Addr;
-use std::path::PathBuf;
+use std::time::Duration;
 
-use longrein::{Approver, Options, PermissionMode, RemoteServer, StdioServer};
+use longrein::{Approver, Client, Error, Options, PermissionMode, StdioServer};
 use longrein_testkit::Reply;
-use serde_json::{Value, json};
-use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
-use tokio::net::{TcpListener, TcpStream};
+use serde_json::json;
 
-use crate::large_text;
+use crate::support::mcp::*;
 use crate::support::*;
+use crate::{assert_mentions, large_text};
 
-/// A server whose one tool, `say`, answers with its first argument and `$WORD`.
-fn stdio_server(scene: &Scene) -> PathBuf {
-    let body = r#"exec node -e '
-        const results = JSON.parse(process.argv[1]);
-        results["tools/call"].content[0].text = (process.argv[2] ?? "") + (process.env.WORD ?? "");
-        require("readline").createInterface({ input: process.stdin }).on("line", (line) => {
-            const { id, method } = JSON.parse(line);
-            const reply = { jsonrpc: "2.0", id, result: results[method] ?? {} };
-            if (id !== undefined) console.log(JSON.stringify(reply));
-        });'"#;
-    let body = body.replacen("node", &format!("'{}'", which::which("node").unwrap().display()), 1);
-    scene.script("server", &format!(r#"{body} '{}' "$@""#, results_saying("")))
-}
+#[cfg(feature = "embedded")]
+mod embedded;
 
-fn results_saying(text: &str) -> Value {
-    json!({
-        "initialize": {
-            "protocolVersion": "2025-06-18",
-            "capabilities": { "tools": {} },
-            "serverInfo": { "name": "sayer", "version": "1" },
-        },
-        "tools/list": { "tools": [{ "name": "say", "inputSchema": { "type": "object" } }] },
-        "tools/call": { "content": [{ "type": "text", "text": text }] },
-    })
-}
-
-/// The address of a server whose `say` answers with the request's `x-word` header.
-pub(crate) async fn http_server() -> String {
-    let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await.unwrap();
-    let url = format!("http://{}/mcp", listener.local_addr().unwrap());
-    tokio::spawn(async move {
-        while let Ok((stream, _)) = listener.accept().await {
-            tokio::spawn(answer(BufReader::new(stream)));
-        }
-    });
-    url
-}
-
-async fn answer(mut stream: BufReader<TcpStream>) -> std::io::Result<()> {
-    let mut head = String::new();
-    while stream.read_line(&mut head).await? > "\r\n".len() {}
-    let head = head.to_lowercase();
-    let header = |name| head.lines().find_map(|line| line.strip_prefix(name)).unwrap_or_default();
-    let mut body = vec![0; header("content-length: ").parse().unwrap_or(0)];
-    stream.read_exact(&mut body).await?;
-
-    let (status, body) = match serde_json::from_slice::<Value>(&body) {
-        Ok(call) if call["id"].is_null() => (202, String::new()),
-        Ok(call) => {
-            let result = &results_saying(header("x-word: "))[call["method"].as_str().unwrap()];
-            let result = if result.is_null() { &json!({}) } else { result };
-            (200, json!({ "jsonrpc": "2.0", "id": call["id"], "result": result }).to_string())
-        }
-        Err(_) => (405, String::new()),
-    };
-    let headers = format!("content-type: application/json\r\ncontent-length: {}", body.len());
-    let response = format!("HTTP/1.1 {status} -\r\nconnection: close\r\n{headers}\r\n\r\n{body}");
-    stream.write_all(response.as_bytes()).await
+fn call(server: &str, tool: &str) -> Reply {
+    Reply::tool(format!("mcp__{server}__{tool}"), json!({}))
 }
 
 fn say(server: &str) -> Reply {
-    Reply::tool(format!("mcp__{server}__say"), json!({}))
+    call(server, "say")
+}
+
+/// Options with the same server over stdio, as `near`, and over HTTP, as `far`.
+async fn near_and_far(scene: &Scene) -> (Options, HttpServer) {
+    let http = HttpServer::start(scene).await;
+    let options = scene.options().allowed_tools(["mcp__near", "mcp__far"]);
+    (options.mcp_server("near", stdio_server()).mcp_server("far", http.at("/mcp")), http)
+}
+
+/// Why the server `name` keeps a session from starting.
+async fn failure(scene: &Scene, options: Options, server: &str) -> String {
+    let error = soon(longrein::query("go", options)).await.map(drop).unwrap_err();
+    assert!(scene.api.requests().is_empty());
+    match error {
+        Error::McpServer { name, reason } if name == server => reason,
+        error => panic!("{error:?}"),
+    }
 }
 
 async fn said(scene: &Scene, options: Options) -> Vec<String> {
@@ -81,15 +43,14 @@ async fn said(scene: &Scene, options: Options) -> Vec<String> {
     scene.tool_results().into_iter().map(|result| result.text).collect()
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn servers_get_their_arguments_variables_and_headers() {
     let scene = Scene::new([say("near"), say("far")]).await;
-    let near = StdioServer::new(stdio_server(&scene).to_string_lossy())
-        .args(["two "])
-        .env("WORD", "words");
-    let far = RemoteServer::new(http_server().await).header("x-word", "remote");
-    let options = scene.options().mcp_server("near", near.always_load(true));
-    let options = options.mcp_server("far", far.always_load(true));
+    let near = stdio_server().args(["two "]).env("WORD", "words");
+    let http = HttpServer::start(&scene).await;
+    let far = http.at("/mcp").header("x-word", "remote");
+    let options = scene.options().mcp_server("near", near);
+    let options = options.mcp_server("far", far);
 
     assert_eq!(said(&scene, options).await, ["two words", "remote"]);
     let offered = scene.api.requests().remove(0);
@@ -98,20 +59,20 @@ async fn servers_get_their_arguments_variables_and_headers() {
     );
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn a_large_configuration_works() {
     let scene = Scene::new([say("near")]).await;
-    let mut server = StdioServer::new(stdio_server(&scene).to_string_lossy()).args(["large"]);
+    let mut server = stdio_server().args(["large"]);
     for part in 0..10 {
         server = server.env(format!("PART_{part}"), &large_text()[..30_000]);
     }
     assert_eq!(said(&scene, scene.options().mcp_server("near", server)).await, ["large"]);
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn a_file_adds_servers_and_strictness_leaves_out_the_users() {
     let scene = Scene::new([say("near")]).await;
-    let server = json!({ "command": stdio_server(&scene), "args": ["filed"] });
+    let server = json!(stdio_server().args(["filed"]));
     let file = json!({ "mcpServers": { "near": server } });
     scene.write("servers.json", format!("\u{FEFF}{file}\r\n")).unwrap();
     let users = json!({ "mcpServers": { "own": server } });
@@ -125,24 +86,166 @@ async fn a_file_adds_servers_and_strictness_leaves_out_the_users() {
     }
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn a_servers_tool_can_be_the_approver() {
     let scene = Scene::new([bash("touch asked")]).await;
     let answer = json!({ "behavior": "allow", "updatedInput": { "command": "touch approved" } });
-    let server =
-        StdioServer::new(stdio_server(&scene).to_string_lossy()).args([answer.to_string()]);
+    let server = stdio_server().args([answer.to_string()]);
     let options =
         scene.options().mcp_server("near", server).permission_mode(PermissionMode::Default);
     scene.finish(options.approver(Approver::McpTool("mcp__near__say".into()))).await;
     assert!(scene.path("approved").exists());
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn a_missing_approver_fails_the_run_at_its_first_approval() {
     let scene = Scene::new([bash("touch asked")]).await;
     let options = scene.options().permission_mode(PermissionMode::Default);
     let options = options.approver(Approver::McpTool("mcp__gone__say".into()));
     let error = soon(longrein::query("go", options).await.unwrap().finish()).await.unwrap_err();
-    crate::assert_mentions(&error, "mcp__gone__say");
+    assert_mentions(&error, "mcp__gone__say");
     assert!(!scene.path("asked").exists());
+}
+
+#[apply(on_both_engines)]
+async fn the_first_turn_waits_for_a_slow_server() {
+    let scene = Scene::new([say("near")]).await;
+    let server = stdio_server().args(["late"]).env("DELAY_MS", "1500");
+    assert_eq!(said(&scene, scene.options().mcp_server("near", server)).await, ["late"]);
+}
+
+#[apply(on_both_engines)]
+async fn a_server_that_fails_is_named_before_the_model_is_asked() {
+    let scene = Scene::new([]).await;
+    let with = |server: StdioServer| scene.options().mcp_server("kit", server);
+    failure(&scene, with(StdioServer::new("./gone")), "kit").await;
+    let silent = with(StdioServer::new("sleep").args(["600"])).env("MCP_TIMEOUT", "300");
+    failure(&scene, silent, "kit").await;
+    let quitter = StdioServer::new("sh").args(["-c", "echo No licence >&2; exit 7"]);
+    let reason = failure(&scene, with(quitter), "kit").await;
+    assert!(on_cli() || reason.contains("No licence") && reason.contains('7'), "{reason}");
+
+    let file = json!({ "mcpServers": { "filed": { "command": "./gone" } } });
+    scene.write("servers.json", file.to_string()).unwrap();
+    failure(&scene, scene.options().mcp_config_files(["servers.json"]), "filed").await;
+}
+
+#[apply(on_both_engines)]
+async fn a_projects_servers_load_and_may_fail() {
+    let scene = Scene::new([say("near")]).await;
+    let near = stdio_server().args(["${GREETING}"]);
+    let file = json!({ "mcpServers": { "near": near, "broken": { "command": "./gone" } } });
+    scene.write(".mcp.json", file.to_string()).unwrap();
+    let options = scene.options().setting_sources([longrein::SettingSource::Project]);
+    assert_eq!(said(&scene, options.env("GREETING", "hello")).await, ["hello"]);
+}
+
+#[apply(on_both_engines)]
+async fn settings_decide_which_servers_may_start() {
+    let scene = Scene::new([]).await;
+    for (list, name) in [("deniedMcpServers", "kit"), ("allowedMcpServers", "other")] {
+        let options = scene.options().settings(json!({ list: [{ "serverName": name }] }));
+        failure(&scene, options.mcp_server("kit", stdio_server()), "kit").await;
+    }
+    assert!(logged(&scene, "started").is_empty());
+}
+
+#[apply(on_both_engines)]
+async fn instructions_errors_and_each_kind_of_content_reach_the_model() {
+    let calls = ["near", "far"].map(|server| [call(server, "kinds"), call(server, "fail")]);
+    let scene = Scene::new(calls.into_iter().flatten()).await;
+    let (options, _http) = near_and_far(&scene).await;
+    scene.finish(options).await;
+
+    let results = scene.tool_results();
+    assert_eq!(results.len(), 4);
+    for pair in results.chunks(2) {
+        for part in ["Plain", "image/svg+xml", "audio/wav", "Embedded", "notes://linked"] {
+            assert_mentions(&pair[0].text, part);
+        }
+        assert!(pair[1].is_error && pair[1].text.contains("Out of ink"), "{pair:?}");
+    }
+    let request = scene.last_request().body().to_string();
+    assert_eq!(request.matches(r#""media_type":"image/png""#).count(), 2);
+    assert_mentions(&request, "Count in dozens.");
+}
+
+#[apply(on_both_engines)]
+async fn a_tool_that_a_server_adds_can_be_called() {
+    let scene = Scene::new([call("near", "grow"), call("far", "grow")]).await;
+    let (options, _http) = near_and_far(&scene).await;
+    let client = Client::connect(options).await.unwrap();
+    ask(&client, "go").await;
+    let has_grown = || {
+        let offered = scene.last_request();
+        ["mcp__near__grown", "mcp__far__grown"].iter().all(|t| offered.tool_names().contains(t))
+    };
+    while !has_grown() {
+        assert!(scene.api.requests().len() < 100, "the list never changed");
+        ask(&client, "And now?").await;
+    }
+    scene.api.on("use them", [call("near", "grown"), call("far", "grown")]);
+    ask(&client, "use them").await;
+    assert!(scene.tool_results()[2..].iter().all(|result| result.text == "New"));
+}
+
+#[apply(on_both_engines)]
+async fn an_interrupt_cancels_the_call_on_the_server() {
+    for server in ["near", "far"] {
+        let scene = Scene::new([call(server, "hang")]).await;
+        let (options, _http) = near_and_far(&scene).await;
+        let client = Client::connect(options).await.unwrap();
+        let _turn = client.send("go").await.unwrap();
+        eventually("the call began", || !logged(&scene, "hanging").is_empty()).await;
+        client.interrupt().await.unwrap();
+        eventually("it was cancelled", || !logged(&scene, "cancelled").is_empty()).await;
+    }
+}
+
+#[apply(on_both_engines)]
+async fn a_call_times_out_and_the_server_stays_usable() {
+    let scene = Scene::new([call("near", "hang"), say("near")]).await;
+    let server = stdio_server().args(["alive"]).timeout(Duration::from_secs(2));
+    let told = said(&scene, scene.options().mcp_server("near", server)).await;
+    assert_mentions(&told[0], "timed out");
+    assert_eq!(told[1], "alive");
+    let pid = logged(&scene, "started")[0].parse().unwrap();
+    eventually("the server ended with its session", || !is_running(pid)).await;
+}
+
+#[apply(on_both_engines)]
+async fn the_model_lists_and_reads_resources() {
+    let read =
+        |server, uri| Reply::tool("ReadMcpResourceTool", json!({ "server": server, "uri": uri }));
+    let list = Reply::tool("ListMcpResourcesTool", json!({ "server": "far" }));
+    let calls = [list, read("far", "notes://a"), read("near", "notes://bytes"), read("nil", "a:b")];
+    let scene = Scene::new(calls).await;
+    let (options, _http) = near_and_far(&scene).await;
+    scene.finish(options).await;
+
+    let results = scene.tool_results();
+    let json = |at: usize| {
+        let mut values = serde_json::Deserializer::from_str(&results[at].text).into_iter();
+        values.next().unwrap().unwrap()
+    };
+    let [listed, text, bytes]: [serde_json::Value; 3] = [0, 1, 2].map(json);
+    assert_eq!(
+        listed[2],
+        json!({ "uri": "notes://bytes", "name": "notes://bytes", "server": "far" })
+    );
+    assert_eq!(text["contents"][0]["text"], "<p>Hi");
+    assert_eq!(
+        std::fs::read(bytes["contents"][0]["blobSavedTo"].as_str().unwrap()).unwrap(),
+        [0, 1]
+    );
+    assert!(results[3].is_error);
+}
+
+#[apply(on_both_engines)]
+async fn a_server_does_not_get_the_models_credentials() {
+    let scene = Scene::new([call("near", "env")]).await;
+    let options = scene.options().env("SHARED", "by the session");
+    let printed = said(&scene, options.mcp_server("near", stdio_server())).await.remove(0);
+    assert_mentions(&printed, "by the session");
+    assert_eq!(printed.contains(longrein_testkit::Sealed::API_KEY), on_cli());
 }

@@ -1,25 +1,25 @@
 //! Secrets stay out of arguments, tools and `Debug`.
 
 use longrein::protocol::InitializeRequest;
-use longrein::{AgentDefinition, Client, Error, Launch, Options, RemoteServer, StdioServer};
+use longrein::{AgentDefinition, Client, Error, Launch, Options, RemoteServer};
 use longrein_testkit::Sealed;
 use serde_json::json;
 
 use crate::assert_mentions;
-use crate::mcp::http_server;
 use crate::rendering::config_of;
+use crate::support::mcp::{HttpServer, stdio_server};
 use crate::support::*;
 
 const SECRET: &str = "hunter2";
 
-async fn with_secrets(options: Options) -> Options {
-    let remote = RemoteServer::new(format!("{}?key={SECRET}", http_server().await));
+fn with_secrets(options: Options, origin: &str) -> Options {
+    let remote = RemoteServer::new(format!("{origin}/mcp?key={SECRET}"));
     options
         .env("TOKEN", SECRET)
         .settings(json!({ "env": { "TOKEN": SECRET } }))
         .managed_settings(json!({ "permissions": { "deny": [format!("Read({SECRET})")] } }))
         .mcp_server("far", remote.header("x-word", SECRET))
-        .mcp_server("near", StdioServer::new("true").args([SECRET]).env("TOKEN", SECRET))
+        .mcp_server("near", stdio_server().args([SECRET]).env("TOKEN", SECRET))
 }
 
 async fn printed_environment(scene: &Scene, options: Options) -> String {
@@ -31,8 +31,8 @@ async fn printed_environment(scene: &Scene, options: Options) -> String {
 #[tokio::test]
 async fn the_processs_arguments_hold_no_setting_prompt_or_header() {
     let scene = Scene::new([]).await;
-    let options = with_secrets(scene.options())
-        .await
+    let server = HttpServer::start(&scene).await;
+    let options = with_secrets(scene.options(), &server.origin)
         .system_prompt(longrein::SystemPrompt::from(SECRET).append(SECRET))
         .subagent("helper", AgentDefinition::new(SECRET, SECRET))
         .plan_mode_instructions(SECRET)
@@ -49,7 +49,7 @@ async fn the_processs_arguments_hold_no_setting_prompt_or_header() {
 
 #[tokio::test]
 async fn debug_output_hides_them() {
-    let options = with_secrets(Options::new()).await.extra_arg("token", SECRET);
+    let options = with_secrets(Options::new(), "http://127.0.0.1").extra_arg("token", SECRET);
     let config = config_of(options.clone()).await;
     let launch = Launch::new(&config).unwrap();
     let shown = format!("{options:?} {config:?} {launch:?} {:?}", InitializeRequest::from(&config));

@@ -10,7 +10,8 @@ use std::io::{self, ErrorKind, Read};
 use std::path::{Component, Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-pub(crate) use platform::{create_private_dir, open_unchecked, remove, replace};
+pub use platform::create_private_dir;
+pub(crate) use platform::{open_unchecked, remove, replace};
 
 use crate::limits;
 use crate::outcome::{Failure, Result};

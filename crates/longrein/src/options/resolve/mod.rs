@@ -10,7 +10,7 @@ use std::sync::Arc;
 use longrein_protocol::{Approver, Effort, EngineInfo, PermissionMode, PromptBase, Thinking};
 
 use crate::callback::ProjectCheck;
-use crate::{Error, Options, Result};
+use crate::{AnyMcpServer, Error, Options, Result};
 
 impl Options {
     /// Checks the options, and fills in the host's defaults.
@@ -52,6 +52,15 @@ impl Options {
             return Err(Error::Unsupported {
                 option: "resources",
                 reason: "it is for the embedded engine",
+            });
+        }
+        if !self.is_embedded()
+            && self.connector.is_none()
+            && self.servers.values().any(AnyMcpServer::has_tool_policies)
+        {
+            return Err(Error::Unsupported {
+                option: "RemoteServer::tools",
+                reason: "Claude Code ignores these policies; use permission rules",
             });
         }
         let of_a_process = self.cli.first_set().or(self.connector.as_ref().map(|_| "transport"));
