@@ -48,7 +48,7 @@ mod server;
 
 pub use api::ScriptedApi;
 pub use needs::needs;
-pub use pinned::{PINNED_SDK_VERSION, pinned_cli, pinned_sdk};
+pub use pinned::{PINNED_SDK_VERSION, pinned_cli, pinned_python, pinned_sdk};
 #[cfg(unix)]
 pub use postgres::Postgres;
 pub use reply::{Fault, Reply};

@@ -1,4 +1,4 @@
-//! A known release of Claude Code, installed from npm under cargo's target directory.
+//! Known releases of Claude Code and the official SDKs, installed under cargo's target directory.
 
 use std::env::{self, consts};
 use std::fs::{self, File};
@@ -12,6 +12,8 @@ use serde_json::Value;
 pub const PINNED_SDK_VERSION: &str = "0.3.358";
 
 const PACKAGE: &str = "@anthropic-ai/claude-agent-sdk";
+const PYTHON_SDK_VERSION: &str = "0.2.205";
+const PYTHON_IN_VENV: &str = if cfg!(windows) { "Scripts/python.exe" } else { "bin/python" };
 
 /// The Claude Code executable of [`PINNED_SDK_VERSION`]. It is never any other `claude`.
 ///
@@ -28,9 +30,26 @@ pub fn pinned_sdk() -> io::Result<PathBuf> {
     Ok(installation()?.join("node_modules").join(PACKAGE))
 }
 
+/// A Python interpreter that has a known release of the official Python SDK.
+///
+/// The first call blocks while `pip` installs it. The error is of the kind
+/// [`NotFound`](ErrorKind::NotFound) if there is no `python3`.
+pub fn pinned_python() -> io::Result<PathBuf> {
+    let venv = install_once("claude-agent-sdk-python", PYTHON_SDK_VERSION, install_python)?;
+    Ok(venv.join(PYTHON_IN_VENV))
+}
+
 fn installation() -> io::Result<PathBuf> {
-    let parent = target_dir()?.join("claude-agent-sdk");
-    let installed = parent.join(PINNED_SDK_VERSION);
+    install_once("claude-agent-sdk", PINNED_SDK_VERSION, install_npm)
+}
+
+fn install_once(
+    name: &str,
+    version: &str,
+    install: fn(&Path) -> io::Result<()>,
+) -> io::Result<PathBuf> {
+    let parent = target_dir()?.join(name);
+    let installed = parent.join(version);
     if installed.exists() {
         return Ok(installed);
     }
@@ -39,7 +58,7 @@ fn installation() -> io::Result<PathBuf> {
     lock.lock()?;
     if !installed.exists() {
         let staging = parent.join("staging");
-        // A killed process leaves its attempt here, and its npm may still be writing to it.
+        // A killed process leaves its attempt here, and its child may still be writing to it.
         let _ = fs::remove_dir_all(&staging);
         let prefix = staging.join(uuid::Uuid::new_v4().to_string());
         // Only a complete installation gets the final name.
@@ -49,7 +68,15 @@ fn installation() -> io::Result<PathBuf> {
     Ok(installed)
 }
 
-fn install(prefix: &Path) -> io::Result<()> {
+fn install_python(venv: &Path) -> io::Result<()> {
+    let package = format!("claude-agent-sdk=={PYTHON_SDK_VERSION}");
+    let purpose = format!("install {package}");
+    run(Command::new("python3").args(["-m", "venv"]).arg(venv), &purpose)?;
+    let mut pip = Command::new(venv.join(PYTHON_IN_VENV));
+    run(pip.args(["-m", "pip", "install", "--quiet", &package]), &purpose).map(drop)
+}
+
+fn install_npm(prefix: &Path) -> io::Result<()> {
     fs::create_dir_all(prefix)?;
     let package = format!("{PACKAGE}@{PINNED_SDK_VERSION}");
     let mut npm = Command::new(if cfg!(windows) { "npm.cmd" } else { "npm" });

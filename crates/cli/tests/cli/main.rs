@@ -1,4 +1,4 @@
-//! The `longrein` executable, on the real CLI and a scripted model.
+//! The executables, on a scripted model.
 
 #![cfg(unix)]
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic, reason = "this is test code")]
@@ -6,6 +6,7 @@
 #[path = "../../../longrein/tests/support/mod.rs"]
 mod support;
 
+mod engine;
 mod process;
 mod prompts;
 mod run;

@@ -1,5 +1,6 @@
 //! Running the executable without a terminal.
 
+use std::ffi::OsStr;
 use std::process::Stdio;
 
 use longrein_testkit::pinned_cli;
@@ -43,7 +44,11 @@ impl Ended {
 }
 
 pub(crate) fn start(scene: &Scene, args: &[&str]) -> Child {
-    let mut command = Command::from(scene.command(LONGREIN));
+    spawn(scene, LONGREIN, args)
+}
+
+pub(crate) fn spawn(scene: &Scene, program: impl AsRef<OsStr>, args: &[&str]) -> Child {
+    let mut command = Command::from(scene.command(program));
     command.args(args).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
     command.kill_on_drop(true).spawn().unwrap()
 }
@@ -64,5 +69,9 @@ pub(crate) async fn run(scene: &Scene, args: &[&str]) -> Ended {
 }
 
 pub(crate) fn interrupt(child: &Child) {
-    kill(Pid::from_raw(child.id().unwrap().cast_signed()), Signal::SIGINT).unwrap();
+    signal(child, Signal::SIGINT);
+}
+
+pub(crate) fn signal(child: &Child, signal: Signal) {
+    kill(Pid::from_raw(child.id().unwrap().cast_signed()), signal).unwrap();
 }

@@ -23,7 +23,6 @@ use self::generate::Transcript;
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
 const RUNS: &str = "7";
-const PYTHON_SDK: &str = "claude-agent-sdk==0.2.205";
 const HERE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/benches/sessions");
 const SCRATCH: &str = env!("CARGO_TARGET_TMPDIR");
 
@@ -43,7 +42,8 @@ fn main() -> Result<()> {
 }
 
 fn compare() -> Result<()> {
-    let (exe, sdk, python) = (env::current_exe()?, longrein_testkit::pinned_sdk()?, python()?);
+    let (sdk, python) = (longrein_testkit::pinned_sdk()?, longrein_testkit::pinned_python()?);
+    let exe = env::current_exe()?;
     let script = |name| Path::new(HERE).join(name);
     let ours = |mode: &str| vec![exe.clone(), "--contest".into(), mode.into()];
     let contestants = [
@@ -147,16 +147,4 @@ async fn contest(mode: &str, runs: &str, id: Option<&String>) -> Result<()> {
     println!("{}", serde_json::to_string(&report)?);
     io::stdin().read_to_end(&mut Vec::new())?;
     Ok(())
-}
-
-/// An interpreter that has the official Python SDK.
-fn python() -> Result<PathBuf> {
-    let venv = Path::new(SCRATCH).join("python-sdk");
-    let python = venv.join("bin/python");
-    let installed = Command::new("python3").args(["-m", "venv"]).arg(&venv).status()?.success()
-        && Command::new(&python)
-            .args(["-m", "pip", "install", "-q", PYTHON_SDK])
-            .status()?
-            .success();
-    if installed { Ok(python) } else { Err(format!("could not install {PYTHON_SDK}").into()) }
 }

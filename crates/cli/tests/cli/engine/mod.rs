@@ -1,0 +1,6 @@
+//! The `longrein-engine` executable.
+
+mod hosts;
+mod lines;
+
+const ENGINE: &str = env!("CARGO_BIN_EXE_longrein-engine");
