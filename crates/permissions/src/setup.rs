@@ -249,10 +249,9 @@ fn source(origin: &Origin) -> Source {
 
 /// The highest layer's mode, passing over any that a project has no standing to set.
 fn default_mode(layers: &[(Source, &Settings)]) -> Option<PermissionMode> {
-    use PermissionMode::{AcceptEdits, Auto, BypassPermissions};
+    use PermissionMode::{Auto, BypassPermissions};
 
     layers.iter().rev().find_map(|(source, settings)| match (source, settings.default_mode()?) {
-        (Source::Project, AcceptEdits) => None,
         (Source::Project | Source::Local, Auto | BypassPermissions) => None,
         (_, mode) => Some(mode),
     })

@@ -137,12 +137,12 @@ impl Agent {
         mut aftermath: Aftermath,
         is_replay: bool,
     ) -> Result<(), Ending> {
-        if self.deferred.is_empty() {
+        if self.deferred.is_empty() && aftermath.stop.is_none() {
             let fields = || json!({ "tool_calls": aftermath.finished });
             let raised = self.scope.raise::<PostToolBatch>(None, fields);
             if let Ok(mut answers) = turn.unless_interrupted(raised).await {
                 aftermath.context.append(&mut answers.context);
-                aftermath.stop = aftermath.stop.or(answers.objection()).or(answers.stop);
+                aftermath.stop = answers.objection().or(answers.stop);
             }
         }
         let is_interrupted = turn.cancel.is_cancelled();

@@ -202,6 +202,12 @@ impl Agent {
                 self.add_announced(turn, prompt::note(&text), true);
                 Ok(())
             }
+            _ if !turn.was_silent && turn.text.trim().is_empty() => {
+                turn.was_silent = true;
+                let text = "Your reply had no text. Go on with the task, or say where it stands.";
+                self.add_announced(turn, prompt::note(text), true);
+                Ok(())
+            }
             _ => self.try_to_stop(turn).await,
         }
     }

@@ -31,6 +31,7 @@ pub(crate) struct Turn {
     pub(super) gave_up_compacting: bool,
     pub(super) invalid_answers: u32,
     pub(super) was_reminded: bool,
+    pub(super) was_silent: bool,
     pub(super) cut_off_replies: u32,
     pub(super) stop_hook_active: bool,
 }
@@ -54,6 +55,7 @@ impl Turn {
             gave_up_compacting: false,
             invalid_answers: 0,
             was_reminded: false,
+            was_silent: false,
             cut_off_replies: 0,
             stop_hook_active: false,
         }
@@ -107,7 +109,12 @@ impl From<longrein_api::Error> for Ending {
             true => TerminalReason::PromptTooLong,
             false => TerminalReason::ApiError,
         };
-        let (kind, status) = (error.kind().clone(), error.status());
+        // As in Claude Code, only the notices of retries tell an overload from other failures.
+        let kind = match error.kind() {
+            AssistantError::Overloaded => AssistantError::ServerError,
+            kind => kind.clone(),
+        };
+        let status = error.status();
         Self::Failed(Failure { reason, kind, message: error.to_string(), status })
     }
 }

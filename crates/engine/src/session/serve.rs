@@ -83,8 +83,12 @@ async fn read(
             Some(HostFrame::ControlRequest(request)) => match request.request {
                 HostRequest::Initialize(hello) => {
                     let registered = controls::register(session, *hello);
-                    // A host whose hooks were refused must not have a deferred call run unguarded.
-                    let greet = greet.take().filter(|_| registered.is_ok());
+                    // Neither a deferred call nor a prompt that is on its way may run unguarded.
+                    if registered.is_err() && greet.take().is_some() {
+                        session.stopped.cancel();
+                        session.close_queue();
+                    }
+                    let greet = greet.take();
                     let hold = greet.as_ref().and_then(|_| hold());
                     let info = registered.map(|()| controls::describe(scope, hold.is_some()));
                     controls::reply(session, request.request_id, info);

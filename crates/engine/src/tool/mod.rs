@@ -68,8 +68,12 @@ pub(crate) trait Tool: Send + Sync {
 
     /// What the model is shown when a hook replaces the structured output.
     fn render(&self, data: &Value) -> Content {
-        Content::Text(data.as_str().map_or_else(|| data.to_string(), str::to_owned))
+        as_content(data)
     }
+}
+
+fn as_content(data: &Value) -> Content {
+    Content::Text(data.as_str().map_or_else(|| data.to_string(), str::to_owned))
 }
 
 /// One call, and the agent that made it.

@@ -5,12 +5,12 @@ use std::sync::{Arc, LazyLock};
 
 use futures_util::future::BoxFuture;
 use longrein_permissions::Policy;
-use longrein_protocol::JsonObject;
 use longrein_protocol::hook::CwdChanged;
 use longrein_tools::{Guard, HostAccess, Tool as Kind, Url};
+use longrein_protocol::{Content, JsonObject};
 use serde_json::{Value, json};
 
-use super::{Access, CallContext, Invalid, Output, Prepared, Tool};
+use super::{Access, CallContext, Invalid, Output, Prepared, Tool, as_content};
 use crate::agent::Scope;
 use crate::tasks::run_command;
 
@@ -66,6 +66,20 @@ impl Tool for WorkspaceTool {
             {
                 absolute.clone_into(path);
             }
+        }
+    }
+
+    fn render(&self, data: &Value) -> Content {
+        let fields: &[_] = match self.kind {
+            Kind::Bash => &["/stdout", "/stderr"],
+            Kind::Read => &["/file/content"],
+            Kind::Grep => &["/content"],
+            _ => &[],
+        };
+        let texts = fields.iter().filter_map(|field| data.pointer(field)?.as_str());
+        match Vec::from_iter(texts.filter(|text| !text.is_empty())).join("\n") {
+            text if text.is_empty() => as_content(data),
+            text => Content::Text(text),
         }
     }
 

@@ -88,7 +88,7 @@ impl Store {
                 let (past, messages) = self.read(&source, config).await?;
                 let transcript = self.create(new_id()).await?;
                 copy(&messages, &past, &transcript);
-                (transcript, Past { origin: Origin::Fork, cost: None, ..past })
+                (transcript, Past { origin: Origin::Fork, ..past })
             }
             Some(source) => return self.resume(source, config).await,
         };

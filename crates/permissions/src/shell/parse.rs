@@ -140,7 +140,12 @@ impl<'a> Walk<'a> {
             "comment" => {
                 let before = self.slice(0, node.start_byte());
                 let is_comment = before.is_empty() || before.ends_with([' ', '\t', '\n', ';']);
-                self.flag(if is_comment { Flaw::Elaborate } else { Flaw::Unreadable });
+                if !is_comment {
+                    self.flag(Flaw::Unreadable);
+                } else if self.depth > 2 {
+                    // Inside a statement, the grammar may read on past the end of the line.
+                    self.flag(Flaw::Elaborate);
+                }
             }
             kind => {
                 let text = self.text(node);

@@ -44,7 +44,7 @@ pub(super) fn peel(words: &[Word]) -> Option<&[Word]> {
         ("nice", ["-n", niceness, ..]) if is_niceness(niceness) => 2,
         ("stdbuf", options) => options.iter().take_while(is_buffering).count(),
         ("time", ["-p", ..]) => 1,
-        ("nice" | "nohup" | "time", _) => 0,
+        ("command" | "nice" | "nohup" | "time", _) => 0,
         _ => return None,
     };
     let inner = rest.get(own..)?;

@@ -53,6 +53,7 @@ fn allow_rules_match_whole_commands() {
         "sh s.sh && sh s.sh b", "sh s.sh | cat", "echo a | sh s.sh", "sh s.sh > /dev/null 2>&1",
         "LANG=C sh s.sh", "timeout 5 nice -n 3 nohup sh s.sh", "time sh s.sh", "sh s.sh *.txt",
         "sh s.sh ../outside/o.txt", "sh s.sh > logs/out", "touch new", "cat out.lnk",
+        "command sh s.sh", "sh s.sh # && rm x", "# Build it\nmake",
     ]);
     project.check(&policy, Asks, &[
         "make all", "npm testing", "sh s.sh2", "sh 's.sh x'", "git checkout other", "a", "star x",
@@ -62,6 +63,7 @@ fn allow_rules_match_whole_commands() {
         "FOO=1 sh s.sh", "PATH=/bin sh s.sh", "x=1 rm a", "env sh s.sh", "bash -c 'sh s.sh'",
         "if true; then sh s.sh; fi", "sh s.sh\n\\rm x", "sh s.sh\\\nx", "sh s.sh\r", "sh s.sh '",
         "touch ../outside/x", "touch dangling", "touch .git/x", "find . -exec rm {} +",
+        "sh s.sh # '\nrm x # '", "sh s.sh # \\\nrm x", "make#x", "command -p sh s.sh",
     ]);
 }
 

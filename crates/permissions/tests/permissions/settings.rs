@@ -17,7 +17,7 @@ fn a_project_grants_nothing_until_it_is_trusted() {
     project.file(LOCAL, json!({ "permissions": { "allow": ["Bash(mine)"] } }));
     let permissions = json!({
         "allow": ["Bash(shared)"], "deny": ["Bash(ls)"],
-        "additionalDirectories": ["../outside"], "defaultMode": "acceptEdits",
+        "additionalDirectories": ["../outside"], "defaultMode": "bypassPermissions",
     });
     project.file(PROJECT, json!({ "permissions": permissions }));
     for (trusted, answer) in [(false, Asks), (true, Allows)] {
@@ -33,6 +33,14 @@ fn a_project_grants_nothing_until_it_is_trusted() {
     let projects = json!({ project.cwd.to_str().unwrap(): { "hasTrustDialogAccepted": true } });
     project.file("state.json", json!({ "projects": projects }));
     assert!(project_is_trusted(&state, &project.cwd) && !project_is_trusted(&state, &project.root));
+}
+
+#[test]
+fn a_project_may_begin_in_accept_edits() {
+    let project = Project::new();
+    project.file(PROJECT, json!({ "permissions": { "defaultMode": "acceptEdits" } }));
+    let policy = project.load(&SessionConfig::default(), false).unwrap();
+    assert_eq!(policy.mode(), PermissionMode::AcceptEdits);
 }
 
 #[test]

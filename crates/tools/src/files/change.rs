@@ -91,6 +91,10 @@ impl FileChange {
         }
         let mut cell = None;
         let bytes = match (&self.change, &former) {
+            // Read hides a byte order mark, so the model cannot know to write it back.
+            (Change::Write(write), Some(file)) if !write.content.starts_with('\u{feff}') => {
+                [split_bom(&file.bytes).0, write.content.as_bytes()].concat()
+            }
             (Change::Write(write), _) => write.content.clone().into_bytes(),
             (Change::Edit(edit), None) if edit.old_string.is_empty() => {
                 edit.new_string.clone().into_bytes()

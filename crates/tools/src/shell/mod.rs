@@ -202,6 +202,7 @@ fn meaning_of_exit_one(command: &str) -> Option<&'static str> {
         _ if programs.next().is_some() => None,
         "grep" | "egrep" | "fgrep" | "rg" => Some("No matches found"),
         "diff" | "cmp" => Some("Files differ"),
+        "find" => Some("Some paths could not be searched"),
         "test" | "[" | "[[" => Some("Condition is false"),
         _ => None,
     }

@@ -27,6 +27,8 @@ pub(crate) struct Flags {
     version: (),
     #[command(flatten)]
     _protocol: Protocol,
+    #[arg(long)]
+    pub(crate) replay_user_messages: bool,
     #[command(flatten)]
     pub(crate) announced: Announced,
     #[command(flatten)]

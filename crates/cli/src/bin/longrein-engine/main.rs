@@ -1,5 +1,6 @@
 //! The `longrein-engine` executable: the embedded engine behind Claude Code's stream-json protocol.
 
+mod echo;
 mod failure;
 mod flags;
 mod handshake;
@@ -15,11 +16,12 @@ use clap::Parser;
 use longrein_engine::Resources;
 use longrein_protocol::Environment;
 
+use crate::echo::Echo;
 use crate::failure::Failure;
 use crate::flags::Flags;
 use crate::input::Input;
 use crate::output::Output;
-use crate::relay::Signals;
+use crate::relay::{Relay, Signals};
 
 fn main() -> ExitCode {
     let flags = match Flags::try_parse() {
@@ -45,6 +47,7 @@ fn main() -> ExitCode {
 async fn run(flags: Flags) -> Result<ExitCode, Failure> {
     let (mut input, mut output) = (Input::open()?, Output::open()?);
     let env = Environment::default();
+    let echo = flags.replay_user_messages.then(Echo::default);
     let first = input.next().await?;
     let started = async {
         let config = handshake::configure(flags, env.clone(), first.as_ref())?;
@@ -54,9 +57,11 @@ async fn run(flags: Flags) -> Result<ExitCode, Failure> {
         ))
     };
     match started.await {
-        Ok((signals, mut link)) => {
-            first.into_iter().for_each(|frame| link.send(frame));
-            relay::run(link, input, output, signals, &env).await
+        Ok((signals, link)) => {
+            let host_reads_state = is_on(&env, "CLAUDE_CODE_SDK_READS_SESSION_STATE");
+            let mut relay = Relay { link, echo, host_reads_state };
+            first.into_iter().for_each(|frame| relay.send(frame));
+            relay.run(input, output, signals).await
         }
         Err(failure) => {
             if let Some(result) = failure.startup_result(&env) {

@@ -7,68 +7,84 @@ use std::time::Duration;
 use futures_util::StreamExt;
 use longrein_engine::Link;
 use longrein_protocol::{
-    ControlRequest, EngineFrame, Environment, HostFrame, HostRequest, Message, SystemMessage,
+    ControlRequest, EngineFrame, HostFrame, HostRequest, Message, SystemMessage,
 };
 
+use crate::echo::Echo;
 use crate::failure::Failure;
 use crate::input::Input;
-use crate::is_on;
 use crate::output::Output;
 
 /// How long a session that is cut short has to end its tools and store its transcript.
 const GRACE: Duration = Duration::from_secs(2);
 
-pub(crate) async fn run(
-    mut link: Link,
-    input: Input,
-    output: Output,
-    mut signals: Signals,
-    env: &Environment,
-) -> Result<ExitCode, Failure> {
-    let ended = tokio::select! {
-        ended = carry(&mut link, input, output, env) => ended,
-        number = signals.next() => Ok(ExitCode::from(128 + number)),
-    };
-    let end = ControlRequest::new("end".into(), HostRequest::EndSession);
-    link.send(HostFrame::ControlRequest(Box::new(end)));
-    link.close();
-    _ = tokio::time::timeout(GRACE, link.count()).await;
-    ended
+pub(crate) struct Relay {
+    pub(crate) link: Link,
+    pub(crate) echo: Option<Echo>,
+    pub(crate) host_reads_state: bool,
 }
 
-/// The run has failed if its last result is an error.
-async fn carry(
-    link: &mut Link,
-    mut input: Input,
-    mut output: Output,
-    env: &Environment,
-) -> Result<ExitCode, Failure> {
-    let host_reads_state = is_on(env, "CLAUDE_CODE_SDK_READS_SESSION_STATE");
-    let (mut is_open, mut has_failed) = (true, false);
-    loop {
-        tokio::select! {
-            biased;
-            frame = input.next(), if is_open => match frame? {
-                Some(frame) => link.send(frame),
-                None => {
-                    is_open = false;
-                    link.close();
-                }
-            },
-            frame = link.next(), if output.has_room() => {
-                let Some(frame) = frame else { break };
-                if let EngineFrame::Message(Message::Result(result)) = &frame {
-                    has_failed = result.is_error;
-                }
-                if host_reads_state || !is_private_state(&frame) {
-                    output.push(&frame)?;
-                }
-            }
-            flushed = output.flush(), if !output.is_empty() => flushed?,
+impl Relay {
+    pub(crate) fn send(&mut self, mut frame: HostFrame) {
+        if let (Some(echo), HostFrame::User(prompt)) = (&mut self.echo, &mut frame) {
+            echo.note(prompt);
         }
+        self.link.send(frame);
     }
-    output.finish().await?;
-    Ok(u8::from(has_failed).into())
+
+    pub(crate) async fn run(
+        mut self,
+        input: Input,
+        output: Output,
+        mut signals: Signals,
+    ) -> Result<ExitCode, Failure> {
+        let ended = tokio::select! {
+            ended = self.carry(input, output) => ended,
+            number = signals.next() => Ok(ExitCode::from(128 + number)),
+        };
+        let end = ControlRequest::new("end".into(), HostRequest::EndSession);
+        self.link.send(HostFrame::ControlRequest(Box::new(end)));
+        self.link.close();
+        _ = tokio::time::timeout(GRACE, self.link.count()).await;
+        ended
+    }
+
+    /// The run has failed if its last result is an error.
+    async fn carry(&mut self, mut input: Input, mut output: Output) -> Result<ExitCode, Failure> {
+        let (mut is_open, mut has_failed) = (true, false);
+        loop {
+            tokio::select! {
+                biased;
+                frame = input.next(), if is_open => match frame? {
+                    Some(frame) => self.send(frame),
+                    None => {
+                        is_open = false;
+                        self.link.close();
+                    }
+                },
+                frame = self.link.next(), if output.has_room() => {
+                    let Some(frame) = frame else { break };
+                    if let EngineFrame::Message(Message::Result(result)) = &frame {
+                        has_failed = result.is_error;
+                    }
+                    self.write(&frame, &mut output)?;
+                }
+                flushed = output.flush(), if !output.is_empty() => flushed?,
+            }
+        }
+        output.finish().await?;
+        Ok(u8::from(has_failed).into())
+    }
+
+    fn write(&mut self, frame: &EngineFrame, output: &mut Output) -> io::Result<()> {
+        if let Some(echo) = &mut self.echo {
+            echo.before(frame).iter().try_for_each(|prompt| output.push(prompt))?;
+        }
+        if self.host_reads_state || !is_private_state(frame) {
+            output.push(frame)?;
+        }
+        Ok(())
+    }
 }
 
 /// A host that has not asked for these would pass them on to its user.

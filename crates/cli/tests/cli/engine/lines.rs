@@ -62,6 +62,29 @@ async fn every_delta_of_a_long_reply_is_written() {
 }
 
 #[tokio::test]
+async fn a_replayed_prompt_has_the_id_that_its_result_names() {
+    let scene = Scene::new([Reply::text("Hello")]).await;
+    let mut frames = run(&scene, &["--replay-user-messages"], PROMPT).await.json();
+    frames.retain(|frame| frame["type"] != "command_lifecycle");
+
+    let [_init, echo, _reply, result] = &frames[..] else { panic!("{frames:?}") };
+    assert_eq!((&echo["isReplay"], &echo["message"]["content"]), (&json!(true), &json!("go")));
+    assert_eq!(echo["uuid"].as_str().unwrap(), result["user_message_uuid"]);
+}
+
+#[tokio::test]
+async fn a_prompt_behind_refused_hooks_does_not_run_unguarded() {
+    let scene = Scene::new([]).await;
+    let hooks = json!({ "PreToolUse": [{ "matcher": "(", "hookCallbackIds": ["guard"] }] });
+    let input = format!("{}\n{PROMPT}", initialize(json!({ "hooks": hooks })));
+    let ended = run(&scene, &[], &input).await;
+
+    assert_eq!(types(&ended), ["control_response"]);
+    assert_eq!(ended.json()[0]["response"]["subtype"], "error");
+    assert!(scene.api.requests().is_empty());
+}
+
+#[tokio::test]
 async fn the_exit_code_follows_the_last_result() {
     let scene = Scene::new([Reply::error(401)]).await;
     let ended = run(&scene, &[], PROMPT).await;
