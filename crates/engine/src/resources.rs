@@ -14,13 +14,19 @@ use longrein_sessions::Sessions;
 pub struct Resources {
     pub(crate) http: Http,
     pub(crate) models: Models,
+    pub(crate) locked_by_host: bool,
     pub(crate) sessions: Option<Sessions>,
 }
 
 impl Default for Resources {
     fn default() -> Self {
         static HTTP: LazyLock<Http> = LazyLock::new(Http::default);
-        Self { http: HTTP.clone(), models: Models::default(), sessions: None }
+        Self {
+            http: HTTP.clone(),
+            models: Models::default(),
+            locked_by_host: false,
+            sessions: None,
+        }
     }
 }
 
@@ -29,6 +35,12 @@ impl Resources {
     /// Claude Code's folder, as each session's environment gives it.
     pub fn sessions(self, sessions: Sessions) -> Self {
         Self { sessions: Some(sessions), ..self }
+    }
+
+    /// Leaves the locks on local transcripts to the host, for an engine in a process of its own.
+    #[doc(hidden)]
+    pub fn locked_by_host(self, locked_by_host: bool) -> Self {
+        Self { locked_by_host, ..self }
     }
 
     /// Replaces the table of aliases, limits and prices.

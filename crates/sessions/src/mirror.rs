@@ -62,6 +62,9 @@ pub struct Resumed {
 }
 
 impl Mirror {
+    /// The variable by which a host tells its engine that a mirror holds the session's lock.
+    pub const HOLDS_LOCKS: &str = "LONGREIN_HOST_HOLDS_LOCKS";
+
     /// For a process with this configuration directory and working directory. It does no writing.
     pub fn new(config_dir: &Path, cwd: &Path, store: Option<Sessions>) -> Result<Self> {
         let config_dir = key::real_path(config_dir)?;

@@ -209,6 +209,9 @@ impl Agent {
     /// Tells the host of a failure, in place of a reply. The model is never sent it.
     pub(super) fn report_failure(&mut self, turn: &mut Turn, failure: &Failure) {
         let (uuid, message) = synthetic(&failure.message);
+        if turn.stop_reason != Some(StopReason::Refusal) {
+            turn.stop_reason.clone_from(&message.stop_reason);
+        }
         let row = AssistantRow { message: &message, request_id: None, is_api_error_message: true };
         self.log.append(&uuid, row);
         self.show(

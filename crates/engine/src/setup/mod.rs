@@ -75,7 +75,7 @@ pub(crate) async fn build(
 
     // Last of all that can fail, since it takes the lease.
     let host = Arc::new(host);
-    let store = Store::new(&config, &places, resources.sessions, &host)?;
+    let store = Store::new(&config, &places, &resources, &host)?;
     let (transcript, mut past) = store.open(&config).await?;
     ledger.resume(past.cost.take());
 

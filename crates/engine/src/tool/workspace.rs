@@ -6,8 +6,8 @@ use std::sync::{Arc, LazyLock};
 use futures_util::future::BoxFuture;
 use longrein_permissions::Policy;
 use longrein_protocol::hook::CwdChanged;
-use longrein_tools::{Guard, HostAccess, Tool as Kind, Url};
 use longrein_protocol::{Content, JsonObject};
+use longrein_tools::{Guard, HostAccess, Tool as Kind, Url};
 use serde_json::{Value, json};
 
 use super::{Access, CallContext, Invalid, Output, Prepared, Tool, as_content};

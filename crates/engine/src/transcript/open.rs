@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use longrein_protocol::{JsonObject, MessageId, SessionConfig, SessionId, parse_json};
 use longrein_sessions::{
-    DeferredCall, Entry, ListOptions, MessageKind, MessageOptions, Part, ProjectKey,
+    DeferredCall, Entry, FileStore, ListOptions, MessageKind, MessageOptions, Part, ProjectKey,
     SessionMessage, Sessions, Writer,
 };
 use serde::Deserialize;
@@ -13,6 +13,7 @@ use serde::de::DeserializeOwned;
 use serde_json::json;
 
 use super::{Folder, SYSTEM_PROMPT, Stored, Transcript};
+use crate::Resources;
 use crate::checklist::Change;
 use crate::error::{Error, Result};
 use crate::host::Host;
@@ -55,13 +56,15 @@ impl Store {
     pub(crate) fn new(
         config: &SessionConfig,
         places: &Places,
-        given: Option<Sessions>,
+        resources: &Resources,
         host: &Arc<Host>,
     ) -> Result<Self> {
         let name = config.env.get("CLAUDE_CODE_PROJECT_DIR_NAME").filter(|name| !name.is_empty());
         let named = name.map(|name| ProjectKey::new(&name.to_string_lossy())).transpose()?;
+        let given = resources.sessions.clone();
         let local = || {
-            let sessions = Sessions::in_config_dir(places.config_dir.as_ref()?);
+            let files = FileStore::new(places.config_dir.as_ref()?);
+            let sessions = Sessions::new(files.locked_by_host(resources.locked_by_host));
             Some(named.clone().into_iter().fold(sessions, Sessions::project_key))
         };
         let persists = config.persist_session != Some(false);

@@ -33,6 +33,8 @@ impl Transcript {
         let transcript = Self { mirror, timeout: options.host.store_timeout };
         if let Some(mirror) = &transcript.mirror {
             options.config.mirror_transcript = mirror.wants_frames();
+            // Claude Code takes no lock, but `longrein-engine` would.
+            options.config.env.set(Mirror::HOLDS_LOCKS, "1");
             let taken = transcript.in_time(take(mirror, options, decided)).await;
             transcript.release_on_error(taken).await?;
         } else if let Some(decided @ (pending, _)) = decided

@@ -9,6 +9,7 @@ mod support;
 mod background;
 mod checklist;
 mod conversation;
+mod endings;
 mod errors;
 mod framing;
 mod host;

@@ -108,10 +108,9 @@ fn an_allow_rule_lets_nothing_else_run() {
     let project = Project::new();
     let policy = project.policy("default", json!({ "allow": ["Bash(good *)"] }));
     run_approved(&project, &policy, |names, wrote| {
-        !wrote
-            && names
-                .lines()
-                .all(|name| matches!(name, "good" | "ls" | "missing time" | "missing tr"))
+        // Noise can make the names of read-only programs.
+        let harmless = ["good", "ls", "missing od", "missing time", "missing tr"];
+        !wrote && names.lines().all(|name| harmless.contains(&name))
     });
 }
 

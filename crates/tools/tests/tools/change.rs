@@ -25,6 +25,16 @@ async fn write_makes_directories_and_holds_the_exact_bytes() {
 }
 
 #[tokio::test]
+async fn write_keeps_one_byte_order_mark() {
+    let desk = Desk::new();
+    desk.put("a", "\u{feff}old");
+    for content in ["new", "\u{feff}new"] {
+        desk.write("a", content).await;
+        assert_eq!(desk.get("a"), "\u{feff}new");
+    }
+}
+
+#[tokio::test]
 async fn write_keeps_permissions_and_links_and_reports_a_patch() {
     let desk = Desk::new();
     desk.put("a", "A\nB\nC\n");

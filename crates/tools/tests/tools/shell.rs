@@ -25,7 +25,9 @@ async fn output_is_merged_and_exit_codes_are_told() {
     ] {
         assert_eq!(desk.error(Tool::Bash, json!({ "command": command })).await, text);
     }
-    for command in ["echo a | grep 'x|y'", "cd . && test -f none", "diff <(echo a) /dev/null"] {
+    for command in
+        ["echo a | grep 'x|y'", "cd . && test -f none", "find none", "diff <(echo a) /dev/null"]
+    {
         assert!(data(&desk.bash(command).await)["returnCodeInterpretation"].is_string());
     }
     let long = format!("wc -c <<'END'\n{}\nEND", "é".repeat(150_000));

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use longrein_protocol::hook::{self, HookEvent};
 use longrein_protocol::{
     Environment, Extra, HostFrame, HostRequest, HostServer, InitializeRequest, JsonObject,
     McpServer, Secret, Selection, SessionConfig,
@@ -16,22 +17,36 @@ use crate::flags::{Announced, Flags, prompt_of};
 const ADVISORY: [&str; 3] =
     ["agentSdkVersion", "sdkMcpServerManifests", "sdkMcpServerManifestsOrigin"];
 
+/// Hook events of features that the engine refuses, such as `auto` mode. Claude Code would not raise
+/// them in such a session either, so a host that listens to every event loses nothing.
+const WITHOUT_OCCASION: [&str; 6] = [
+    hook::DirectoryAdded::NAME,
+    hook::PermissionDenied::NAME,
+    hook::Setup::NAME,
+    hook::TeammateIdle::NAME,
+    hook::WorktreeCreate::NAME,
+    hook::WorktreeRemove::NAME,
+];
+
 /// The whole configuration. A host that has nothing to add to its flags may begin with a prompt.
 pub(crate) fn configure(
     flags: Flags,
     env: Environment,
-    first: Option<&HostFrame>,
+    first: Option<&mut HostFrame>,
 ) -> Result<SessionConfig, Failure> {
     let hello = match first {
-        Some(HostFrame::ControlRequest(frame)) => match &frame.request {
-            HostRequest::Initialize(hello) => Some(&**hello),
+        Some(HostFrame::ControlRequest(frame)) => match &mut frame.request {
+            HostRequest::Initialize(hello) => Some(&mut **hello),
             _ => None,
         },
         _ => None,
     };
-    check_delivery(&flags.announced, hello)?;
+    check_delivery(&flags.announced, hello.as_deref())?;
     let mut config = flags.into_config(env)?;
     if let Some(hello) = hello {
+        if let Some(hooks) = &mut hello.hooks {
+            hooks.retain(|event, _| !WITHOUT_OCCASION.contains(&event.as_str()));
+        }
         merge(hello.clone(), &mut config);
         merge_extra(&hello.extra, &mut config)?;
     }

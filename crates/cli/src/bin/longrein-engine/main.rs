@@ -13,8 +13,9 @@ mod tests;
 use std::process::ExitCode;
 
 use clap::Parser;
-use longrein_engine::Resources;
-use longrein_protocol::Environment;
+use longrein_engine::{Link, Resources};
+use longrein_protocol::{Environment, HostFrame};
+use longrein_sessions::Mirror;
 
 use crate::echo::Echo;
 use crate::failure::Failure;
@@ -48,15 +49,8 @@ async fn run(flags: Flags) -> Result<ExitCode, Failure> {
     let (mut input, mut output) = (Input::open()?, Output::open()?);
     let env = Environment::default();
     let echo = flags.replay_user_messages.then(Echo::default);
-    let first = input.next().await?;
-    let started = async {
-        let config = handshake::configure(flags, env.clone(), first.as_ref())?;
-        Ok::<_, Failure>((
-            Signals::listen()?,
-            longrein_engine::start(config, Resources::default()).await?,
-        ))
-    };
-    match started.await {
+    let mut first = input.next().await?;
+    match start(flags, &env, first.as_mut()).await {
         Ok((signals, link)) => {
             let host_reads_state = is_on(&env, "CLAUDE_CODE_SDK_READS_SESSION_STATE");
             let mut relay = Relay { link, echo, host_reads_state };
@@ -71,6 +65,18 @@ async fn run(flags: Flags) -> Result<ExitCode, Failure> {
             Err(failure)
         }
     }
+}
+
+async fn start(
+    flags: Flags,
+    env: &Environment,
+    first: Option<&mut HostFrame>,
+) -> Result<(Signals, Link), Failure> {
+    let mut config = handshake::configure(flags, env.clone(), first)?;
+    let resources = Resources::default().locked_by_host(is_on(env, Mirror::HOLDS_LOCKS));
+    // It is not true of an engine that one of this session's commands starts.
+    config.env.changes.insert(Mirror::HOLDS_LOCKS.into(), None);
+    Ok((Signals::listen()?, longrein_engine::start(config, resources).await?))
 }
 
 /// Whether a variable holds one of Claude Code's words for "yes".

@@ -24,9 +24,9 @@ fn sent_and_read(config: &SessionConfig) -> SessionConfig {
     launch.env().for_each(|(name, value)| env.set(name, value));
     let hello = HostRequest::Initialize(Box::new(InitializeRequest::from(config)));
     let frame = HostFrame::ControlRequest(Box::new(ControlRequest::new("1".into(), hello)));
-    let frame = serde_json::from_value(json!(frame)).unwrap();
+    let mut frame = serde_json::from_value(json!(frame)).unwrap();
 
-    let mut read = configure(flags.unwrap(), env, Some(&frame)).unwrap();
+    let mut read = configure(flags.unwrap(), env, Some(&mut frame)).unwrap();
     read.env = Environment::default();
     read
 }

@@ -48,7 +48,7 @@ const conversation = sdk.query({
   options: {
     ...options,
     canUseTool,
-    hooks: { PreToolUse: [{ matcher: "Bash", hooks: [guard] }] },
+    hooks: { PreToolUse: [{ matcher: "Bash", hooks: [guard] }], Setup: [{ hooks: [guard] }] },
     mcpServers: { math: sdk.createSdkMcpServer({ name: "math", tools: [add] }) },
     allowedTools: ["mcp__math__add"],
   },

@@ -1,10 +1,10 @@
 //! Both official SDKs, and longrein's own CLI transport, as its host.
 
-use std::io::{ErrorKind, Write};
+use std::io::ErrorKind;
 
 use longrein::sessions::{MemoryStore, Sessions};
 use longrein::{Error, query};
-use longrein_testkit::{Reply, pinned_python, pinned_sdk};
+use longrein_testkit::{Reply, needs, pinned_python, pinned_sdk};
 use serde_json::json;
 use tokio::process::Child;
 
@@ -61,12 +61,12 @@ async fn the_typescript_sdk_runs_on_it() {
 
 #[tokio::test]
 async fn the_python_sdk_runs_on_it() {
-    let python = match pinned_python() {
-        Err(error) if error.kind() == ErrorKind::NotFound && std::env::var_os("CI").is_none() => {
-            return writeln!(std::io::stderr(), "skipped the Python SDK: {error}").unwrap();
-        }
-        python => python.unwrap(),
-    };
+    let python = pinned_python();
+    let is_missing = python.as_ref().is_err_and(|error| error.kind() == ErrorKind::NotFound);
+    if !needs("python3", !is_missing).unwrap() {
+        return;
+    }
+    let python = python.unwrap();
     check_host(|scene| spawn(scene, python, &[&format!("{HERE}/host.py"), ENGINE])).await;
 }
 

@@ -32,6 +32,7 @@ use crate::summary::Summary;
 #[derive(Debug, Clone)]
 pub struct FileStore {
     folder: Folder,
+    takes_locks: bool,
     holders: Arc<Mutex<HashMap<SessionKey, Holder>>>,
 }
 
@@ -43,7 +44,7 @@ struct Holder {
 
 #[derive(Debug)]
 struct Tenure {
-    /// `None` once the lease has ended.
+    has_ended: bool,
     lock: Option<Lock>,
     written: u64,
     /// The length of the main transcript before the first append to it.
@@ -54,7 +55,7 @@ impl FileStore {
     /// The sessions under `config_dir`, such as `~/.claude`. It is created when first written to.
     pub fn new(config_dir: impl Into<PathBuf>) -> Self {
         let folder = Folder { config_dir: config_dir.into().into(), fsync: false };
-        Self { folder, holders: Arc::default() }
+        Self { folder, takes_locks: true, holders: Arc::default() }
     }
 
     /// Whether each append waits for the disk. Without that, which is the default, it survives the
@@ -63,6 +64,12 @@ impl FileStore {
     pub fn fsync(mut self, fsync: bool) -> Self {
         self.folder.fsync = fsync;
         self
+    }
+
+    /// Whether another process holds the locks on this one's behalf, so that a lease takes none.
+    #[must_use]
+    pub fn locked_by_host(self, locked: bool) -> Self {
+        Self { takes_locks: !locked, ..self }
     }
 
     /// The file that holds, or would hold, a part.
@@ -106,7 +113,7 @@ impl FileStore {
         F: FnOnce(&Folder, &SessionKey, &mut Tenure) -> Result<()> + Send + 'static,
     {
         let mut tenure = self.tenure(lease).await?.lock_owned().await;
-        if tenure.lock.is_none() {
+        if tenure.has_ended {
             return Err(lease.lost());
         }
         self.on_disk(&lease.key, move |folder, key| work(folder, key, &mut tenure)).await
@@ -124,7 +131,7 @@ impl FileStore {
             if holders.get(key).is_some_and(|holder| holder.token == token) {
                 holders.remove(key);
             }
-            tenure.lock = None;
+            (tenure.has_ended, tenure.lock) = (true, None);
             outcome
         };
         self.under(lease, last_work).await
@@ -140,12 +147,15 @@ impl FileStore {
 #[async_trait]
 impl SessionStore for FileStore {
     async fn acquire(&self, key: &SessionKey, _: Duration) -> Result<Lease> {
-        let lock = self.on_disk(key, |folder, key| Lock::take(folder.lock_path(key))).await?;
-        let lock = lock.ok_or_else(|| Error::Busy(key.id().clone()))?;
+        let take = |folder: &Folder, key: &SessionKey| {
+            Lock::take(folder.lock_path(key))?.ok_or_else(|| Error::Busy(key.id().clone()))
+        };
+        let lock = if self.takes_locks { Some(self.on_disk(key, take).await?) } else { None };
         // The lock does the fencing. The clock only orders tokens, across processes too.
         let token = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_nanos();
         let token = u64::try_from(token).map_err(Error::store)?;
-        let tenure = Arc::new(Tenure { lock: Some(lock), written: 0, main_start: None }.into());
+        let tenure =
+            Arc::new(Tenure { has_ended: false, lock, written: 0, main_start: None }.into());
         self.holders.lock().await.insert(key.clone(), Holder { token, tenure });
         Ok(Lease { key: key.clone(), token })
     }
