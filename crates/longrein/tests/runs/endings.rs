@@ -10,8 +10,9 @@ use crate::support::*;
 
 #[apply(on_both_engines)]
 async fn a_reply_with_no_text_gets_one_more_chance() {
-    let scene = Scene::new([Reply::thinking("Hm"), Reply::text("Here it is")]).await;
-    assert_eq!(scene.finish(scene.options()).await.text(), "Here it is");
+    let scene = Scene::new([Reply::thinking("Hm"), Reply::thinking("Hm")]).await;
+    let done = scene.finish(scene.options()).await;
+    assert_eq!((done.num_turns, scene.api.requests().len()), (2, 2));
 }
 
 #[apply(on_both_engines)]
