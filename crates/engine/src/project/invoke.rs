@@ -13,7 +13,8 @@ use crate::agent::{Agent, Ending, Scope, Turn};
 use crate::hooks;
 use crate::session::commands::{Command, Invoked};
 use crate::session::read_mentions;
-use crate::tool::CallContext;
+use crate::subagent::AGENT;
+use crate::tool::{CallContext, Output, Prepared};
 use crate::wire::record;
 
 const BASH: &str = "Bash";
@@ -69,7 +70,7 @@ pub(super) fn describe(skill: &Skill) -> SlashCommand {
 }
 
 impl Invocation {
-    /// What the model gets after the user's `prompt`. If there is nothing, `turn.text` may say why.
+    /// What the model gets after the user's `prompt`. If nothing, the user gets `turn.text`.
     pub(crate) async fn for_user(
         &self,
         scope: &Arc<Scope>,
@@ -98,7 +99,13 @@ impl Invocation {
             scope.notes.lock().extend(answers.context);
             let (scope, cancel) = (Arc::clone(scope), turn.cancel.clone());
             let call = CallContext { scope, id: MessageId::random().as_str().into(), cancel };
-            let expanded = self.expand(&call, "user").await;
+            let expanded = match self.expand(&call, "user").await {
+                // The subagent's report is the turn's answer.
+                Ok(expansion) if self.skill.forks => {
+                    Err(self.fork(expansion, &call).await.content.text())
+                }
+                expanded => expanded,
+            };
             turn.unless_interrupted(ready(expanded)).await?
         } else {
             Err(format!("The skill {name} is not one that the user may invoke."))
@@ -116,9 +123,6 @@ impl Invocation {
     pub(super) async fn expand(&self, call: &CallContext, by: &str) -> Result<Expansion, String> {
         let (skill, scope) = (&self.skill, &call.scope);
         let cannot = |why| format!("The skill {} cannot be used: {why}.", skill.name);
-        if skill.forks {
-            return Err(cannot("the embedded engine does not support `context: fork`".into()));
-        }
         if scope.subagent.is_some() && !skill.disallowed_tools.is_empty() {
             return Err(cannot("its `disallowed-tools` cannot hold for a subagent alone".into()));
         }
@@ -144,12 +148,33 @@ impl Invocation {
             }
         }
         let files = call.cancel.run_until_cancelled(read_mentions(call, &written, false)).await;
-        self.switch_model(scope).map_err(cannot)?;
+        if !skill.forks {
+            self.switch_model(scope).map_err(cannot)?;
+        }
         self.add_hooks(scope);
         Ok(Expansion { text, files: files.unwrap_or_default() })
     }
 
-    /// Nobody is asked: a command runs only if the rules allow it.
+    /// Hands the prompt to a subagent, and waits for its report.
+    pub(super) async fn fork(&self, expansion: Expansion, call: &CallContext) -> Output {
+        let skill = &self.skill;
+        let parts = [expansion.text].into_iter().chain(expansion.files.iter().map(Content::text));
+        let fields = [
+            ("description", json!(skill.name)),
+            ("prompt", json!(Vec::from_iter(parts).join("\n\n"))),
+            ("subagent_type", json!(skill.agent)),
+            ("model", json!(skill.model)),
+            ("effort", json!(skill.effort)),
+            ("run_in_background", json!(false)),
+        ];
+        let given = fields.into_iter().filter(|(_, value)| !value.is_null());
+        let input = given.map(|(name, value)| (name.to_owned(), value)).collect();
+        match prepare_allowed(AGENT, &input, call).await {
+            Ok(prepared) => prepared.run.await,
+            Err(why) => Output::error(format!("The subagent of the skill {} {why}.", skill.name)),
+        }
+    }
+
     async fn run_inline(
         &self,
         command: &str,
@@ -157,13 +182,8 @@ impl Invocation {
         by: &str,
     ) -> Result<String, String> {
         let scope = &call.scope;
-        let bash = scope.tool(BASH).ok_or("needs the Bash tool")?;
         let input = JsonObject::from_iter([("command".to_owned(), command.into())]);
-        let prepared = bash.prepare(&input, call).await.map_err(|invalid| invalid.message)?;
-        let verdict = scope.policy.decide(&scope.describe(bash.name(), &prepared.access));
-        if !matches!(verdict, Verdict::Allow(_)) {
-            return Err(format!("is not allowed ({})", verdict.reason()));
-        }
+        let prepared = prepare_allowed(BASH, &input, call).await?;
         let fields = || {
             json!({
                 "tool_name": BASH,
@@ -214,6 +234,22 @@ impl Invocation {
             Vec::from_iter(self.skill.hooks.iter().filter(|hook| !all.contains(hook)).cloned());
         all.extend(new);
         scope.session.hooks.set("skills", hooks::configured(&all, None));
+    }
+}
+
+/// Nobody is asked about what a skill runs, so the rules must allow it.
+async fn prepare_allowed(
+    name: &str,
+    input: &JsonObject,
+    call: &CallContext,
+) -> Result<Prepared, String> {
+    let scope = &call.scope;
+    let tool = scope.tool(name).ok_or_else(|| format!("needs the {name} tool"))?;
+    let prepared = tool.prepare(input, call).await;
+    let prepared = prepared.map_err(|invalid| format!("is invalid ({})", invalid.message))?;
+    match scope.policy.decide(&scope.describe(tool.name(), &prepared.access)) {
+        Verdict::Allow(_) => Ok(prepared),
+        verdict => Err(format!("is not allowed ({})", verdict.reason())),
     }
 }
 

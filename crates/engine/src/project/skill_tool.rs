@@ -74,6 +74,17 @@ fn prepare(input: &JsonObject, call: &CallContext) -> Result<Prepared, Invalid> 
 
 async fn run(invocation: Invocation, name: String, call: CallContext) -> Output {
     let expansion = match invocation.expand(&call, "claude").await {
+        Ok(expansion) if invocation.skill.forks => {
+            let output = invocation.fork(expansion, &call).await;
+            let (success, result) = (!output.is_error, output.content.text());
+            let data = json!({
+                "success": success,
+                "commandName": name,
+                "status": "forked",
+                "result": result,
+            });
+            return Output { data, ..output };
+        }
         Ok(expansion) => expansion,
         Err(why) => return Output::error(why),
     };

@@ -117,3 +117,23 @@ async fn a_denial_holds_even_if_the_command_then_fails() {
     scene.finish(scene.trusting().allowed_tools(["Bash"])).await;
     assert!(!scene.path("made").exists());
 }
+
+#[apply(on_both_engines)]
+async fn an_agents_hooks_hold_for_that_agent_alone() {
+    let task = json!({
+        "description": "Look",
+        "prompt": "LOOKING",
+        "subagent_type": "scout",
+        "run_in_background": false,
+    });
+    let scene =
+        Scene::new([Reply::tool("Agent", task), bash("echo outer"), Reply::text("ok")]).await;
+    scene.api.on("LOOKING", [bash("echo inner"), Reply::text("seen")]);
+    let hooks = json!({ "PreToolUse": runs("cat >> seen"), "Stop": runs("echo >> stops") });
+    let agent = format!("---\nname: scout\ndescription: Looks\nhooks: {hooks}\n---\nLook");
+    scene.write(scene.config_dir().join("agents/scout.md"), agent).unwrap();
+    scene.finish(scene.trusting()).await;
+    let seen = scene.read("seen").unwrap();
+    assert!(seen.contains("echo inner") && !seen.contains("echo outer"), "{seen}");
+    assert_eq!(scene.read("stops").unwrap(), "\n");
+}

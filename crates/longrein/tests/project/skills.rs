@@ -108,3 +108,17 @@ async fn skills_come_from_the_configuration_root() {
     scene.finish(scene.options().project_config_root(scene.root().join("trunk"))).await;
     assert_eq!(scene.told("ABOUT_branch TRUNKS"), "TRUNKS");
 }
+
+#[apply(on_both_engines)]
+async fn a_forked_skill_runs_in_a_subagent() {
+    let scene = Scene::new([invoke("survey"), Reply::text("done")]).await;
+    scene.api.on("SURVEYING", [Reply::text("REPORTED")]);
+    scene.skill("survey", "context: fork\nagent: scout\nbackground: false", "SURVEYING");
+    scene.files(&[(".claude/agents/a.md", "---\nname: scout\ndescription: Looks\n---\nSCOUTING")]);
+    let client = connect(scene.options()).await;
+
+    ask(&client, "go").await;
+    assert!(scene.api.requests()[1].system().contains("SCOUTING"));
+    assert_eq!(scene.told("SURVEYING REPORTED"), "REPORTED");
+    assert!(command(&client, "/survey").await.text().contains("REPORTED"));
+}
