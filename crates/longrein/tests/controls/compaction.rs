@@ -181,6 +181,23 @@ mod embedded {
     }
 
     #[tokio::test]
+    async fn a_subagent_compacts_within_its_own_window_and_leaves_its_parent_alone() {
+        let task = json!({
+            "description": "Dig", "prompt": "Dig deep", "subagent_type": "digger",
+            "run_in_background": false,
+        });
+        let scene = Scene::new([Reply::tool("Agent", task).usage(90_000, 20)]).await;
+        scene.api.on("Dig deep", [bash("true").usage(90_000, 20)]);
+        scene.api.on(ASKS_FOR_SUMMARY, [Reply::text("Half way down")]);
+        scene.api.on("Half way down", [Reply::text("Struck gold")]);
+        let digger =
+            longrein::AgentDefinition::new("Digs", "You dig.").auto_compact_window(100_000);
+        let messages = scene.messages(options(&scene).subagent("digger", digger)).await;
+        assert!(scene.tool_results()[0].text.contains("Struck gold"));
+        assert!(triggers(&messages).is_empty() && !scene.last_request().mentions("Half way down"));
+    }
+
+    #[tokio::test]
     async fn a_turn_goes_on_whole_if_the_model_will_not_summarise() {
         let full = || bash("true").usage(990_000, 20);
         let scene = Scene::new([full(), full(), Reply::text("Done")]).await;
