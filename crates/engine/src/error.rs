@@ -15,6 +15,14 @@ pub enum Error {
         /// What is missing.
         reason: &'static str,
     },
+    /// An option that this engine has names something that it lacks.
+    #[error("the embedded engine does not support {value} in `{option}`")]
+    UnsupportedValue {
+        /// The option's name.
+        option: &'static str,
+        /// What is missing.
+        value: String,
+    },
     /// The configuration cannot be used, for this reason.
     #[error("{0}")]
     Invalid(String),
@@ -45,9 +53,7 @@ impl Error {
     pub(crate) fn from_sandbox(error: SandboxError) -> Self {
         match error {
             SandboxError::Unsupported(what) => {
-                tracing::error!(what, "a part of the sandbox cannot be enforced");
-                let reason = "it enforces file rules, with the network on or off, on Linux only";
-                Self::Unsupported { option: "sandbox", reason }
+                Self::UnsupportedValue { option: "sandbox", value: what }
             }
             error => Self::invalid(error),
         }

@@ -51,6 +51,7 @@ mod transcript;
 mod wire;
 
 pub use error::Error;
+pub use hooks::raises;
 pub use link::{Link, start};
 pub use longrein_api::{LongPrompt, Model, Models, Prices, ThinkingSupport};
 pub use resources::Resources;

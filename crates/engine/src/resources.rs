@@ -1,6 +1,7 @@
 //! What sessions share.
 
 use std::sync::LazyLock;
+use std::time::Duration;
 
 use longrein_api::{Http, Models};
 use longrein_sessions::Sessions;
@@ -16,6 +17,7 @@ pub struct Resources {
     pub(crate) models: Models,
     pub(crate) locked_by_host: bool,
     pub(crate) sessions: Option<Sessions>,
+    pub(crate) store_timeout: Duration,
 }
 
 impl Default for Resources {
@@ -26,6 +28,7 @@ impl Default for Resources {
             models: Models::default(),
             locked_by_host: false,
             sessions: None,
+            store_timeout: Duration::from_secs(60),
         }
     }
 }
@@ -41,6 +44,12 @@ impl Resources {
     #[doc(hidden)]
     pub fn locked_by_host(self, locked_by_host: bool) -> Self {
         Self { locked_by_host, ..self }
+    }
+
+    /// Limits each wait for the store, after which the start or the turn fails. The default is a
+    /// minute. The `longrein` crate sets it from its option of the same name.
+    pub fn store_timeout(self, store_timeout: Duration) -> Self {
+        Self { store_timeout, ..self }
     }
 
     /// Replaces the table of aliases, limits and prices.

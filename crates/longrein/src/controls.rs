@@ -18,7 +18,7 @@ use crate::{AnyMcpServer, Error, Prompt, Result, Wait};
 ///
 /// It does not keep the session open. A request that the engine does not answer in
 /// [`control_timeout`](crate::Options::control_timeout) is [`Error::Timeout`], and one that it turns
-/// down is [`Error::Refused`].
+/// down is [`Error::Refused`]. One that the engine lacks is [`Error::Unsupported`].
 #[derive(Debug, Clone)]
 pub struct Controls {
     pub(crate) commands: mpsc::UnboundedSender<Command>,

@@ -28,13 +28,13 @@ pub enum Error {
     #[error("{0}")]
     Invalid(String),
 
-    /// An option does not work here.
+    /// An option, a setting, a control or a hook event does not work on this engine or system.
     #[error("`{option}` is not supported: {reason}")]
     Unsupported {
-        /// The option.
-        option: &'static str,
+        /// Its name.
+        option: String,
         /// Why not.
-        reason: &'static str,
+        reason: String,
     },
 
     /// A project's files could run programs or widen permissions, or they cannot be read.
@@ -227,6 +227,10 @@ pub enum Error {
 }
 
 impl Error {
+    pub(crate) fn unsupported(option: impl Into<String>, reason: impl Into<String>) -> Self {
+        Self::Unsupported { option: option.into(), reason: reason.into() }
+    }
+
     /// How the run ended, if that is the error.
     pub fn outcome(&self) -> Option<&Outcome> {
         match self {

@@ -9,8 +9,8 @@ use std::sync::Arc;
 use longrein_process::MODEL_CREDENTIALS;
 use tokio::process::Command;
 
-/// The variables that commands get. It never holds the model's credentials, and its clones share
-/// their memory.
+/// The variables that commands get. Collecting one leaves out the model's credentials. Its clones
+/// share their memory.
 #[derive(Clone, Default)]
 pub struct Environment(Arc<BTreeMap<OsString, OsString>>);
 
@@ -26,6 +26,11 @@ impl<K: Into<OsString>, V: Into<OsString>> FromIterator<(K, V)> for Environment 
 }
 
 impl Environment {
+    /// Exactly these variables, even the model's credentials.
+    pub fn with_credentials(variables: BTreeMap<OsString, OsString>) -> Self {
+        Self(Arc::new(variables))
+    }
+
     fn get(&self, name: &str) -> Option<&OsStr> {
         self.0.get(OsStr::new(name)).map(OsString::as_os_str)
     }

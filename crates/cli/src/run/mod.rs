@@ -12,8 +12,8 @@ use std::time::Duration;
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use longrein::{
-    BoxError, Error, Options, Outcome, Query, SessionId, SettingSource, SystemPrompt, query,
-    terminal,
+    BoxError, Engine, Error, Options, Outcome, Query, SessionId, SettingSource, SystemPrompt,
+    query, terminal,
 };
 #[cfg(unix)]
 use tokio::signal::unix::{SignalKind, signal};
@@ -32,6 +32,9 @@ const SPINNER_STEP: Duration = Duration::from_millis(100);
 /// and a second one quits. The exit code is 0 only if the run completed.
 #[derive(Debug, Args)]
 pub(crate) struct Run {
+    /// What runs the agent: Claude Code, or this program itself, which needs ANTHROPIC_API_KEY
+    #[arg(long, default_value = "cli", value_parser = engine())]
+    engine: Engine,
     /// The Claude Code executable [default: found on PATH]
     #[arg(long, value_name = "PATH")]
     cli: Option<PathBuf>,
@@ -52,6 +55,11 @@ pub(crate) struct Run {
     json: bool,
     /// The task, or - to read it from standard input
     prompt: String,
+}
+
+fn engine() -> impl TypedValueParser<Value = Engine> {
+    PossibleValuesParser::new(["cli", "embedded"])
+        .map(|name| if name == "cli" { Engine::Cli } else { Engine::Embedded })
 }
 
 fn setting_source() -> impl TypedValueParser<Value = SettingSource> {
@@ -114,6 +122,7 @@ impl Run {
     fn options(self, lender: &Lender) -> Options {
         let (approvals, questions) = (lender.borrower(), lender.borrower());
         let mut options = Options::new()
+            .engine(self.engine)
             .system_prompt(SystemPrompt::preset())
             .allowed_tools(self.allow)
             .include_partial_messages(!self.json)

@@ -6,6 +6,7 @@
 #[path = "../../../longrein/tests/support/mod.rs"]
 mod support;
 
+mod embedded;
 mod engine;
 mod process;
 mod prompts;

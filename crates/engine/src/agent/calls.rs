@@ -10,15 +10,12 @@ use longrein_sessions::DeferredCall;
 use serde_json::json;
 
 use super::{Agent, Ending, Turn};
-use crate::pipeline::{self, NOT_RUN, Settled};
+use crate::pipeline::{self, Line, NOT_RUN, Settled};
 use crate::tool::{CallContext, Output, STRUCTURED_OUTPUT};
 use crate::wire::record;
 
 /// The most calls of one reply that run at once.
 const PARALLEL_CALLS: usize = 128;
-
-const ALREADY_RELEASED: &str = "An earlier run started this call and stopped before recording its \
-    result. It was not run again. Check whether it took effect before you repeat it.";
 
 /// What the calls of a reply leave to be done once all have a result.
 #[derive(Default)]
@@ -51,6 +48,9 @@ impl Agent {
             {
                 return Err(Ending::Broken(error));
             }
+            // Once a call is deferred, the rest wait with it.
+            let is_held_up = !is_replay && !self.deferred.is_empty();
+            let mut line = Line::default();
             let settle = |call: &'a ToolUseBlock| {
                 let context = CallContext {
                     scope: Arc::clone(&scope),
@@ -59,7 +59,10 @@ impl Agent {
                 };
                 match broken.iter().find(|broken| broken.id == call.id) {
                     Some(broken) => std::future::ready(unreadable(broken).into()).boxed(),
-                    None => pipeline::settle(context, call, is_replay).boxed(),
+                    None if is_held_up => {
+                        std::future::ready(Settled::Deferred(call.input.clone())).boxed()
+                    }
+                    None => pipeline::settle(context, call, is_replay, line.join()).boxed(),
                 }
             };
             let work: Vec<_> = group.iter().copied().map(settle).collect();
@@ -79,13 +82,10 @@ impl Agent {
         turn: &mut Turn,
         pending: &[DeferredCall],
     ) -> Result<(), Ending> {
-        let waiting: Vec<_> = pending.iter().filter(|p| !p.released).map(|p| &p.call).collect();
+        let waiting: Vec<_> = pending.iter().map(|pending| &pending.call).collect();
         if waiting.iter().any(|call| self.scope.tool(&call.name).is_none()) {
             self.deferred = waiting.into_iter().cloned().collect();
             return Err(Ending::DeferredToolMissing);
-        }
-        for DeferredCall { call, .. } in pending.iter().filter(|pending| pending.released) {
-            self.add_result(Some(turn), &call.id, Output::error(ALREADY_RELEASED));
         }
         let replayed = self.run_calls(turn, &waiting, &[], true).await;
         // These results belong to the turn that made the calls.

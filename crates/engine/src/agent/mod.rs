@@ -29,6 +29,8 @@ pub(crate) struct Agent {
     pub(crate) max_turns: Option<u32>,
     /// Calls of the last reply that wait for a decision.
     pub(crate) deferred: Vec<ToolUseBlock>,
+    /// The system prompt, if a resume is to keep it.
+    pub(crate) snapshot: Option<Vec<String>>,
     system: Vec<SystemText>,
     /// It changes only together with the log, in [`history`], so a resume rebuilds it exactly.
     conversation: Conversation,
@@ -49,6 +51,7 @@ impl Agent {
             log,
             max_turns: None,
             deferred: Vec::new(),
+            snapshot: None,
             system,
             conversation: Conversation::default(),
             call_rows: HashMap::new(),

@@ -109,7 +109,6 @@ impl Agent {
     fn on_event(&self, event: StreamEvent, turn: &Turn, draft: &mut Draft) {
         let mut prompts = None;
         match &event {
-            StreamEvent::Ping(_) => return,
             StreamEvent::MessageStart(start) => {
                 draft.head = Some(start.message.clone());
                 prompts =

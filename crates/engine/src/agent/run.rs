@@ -24,6 +24,7 @@ impl Agent {
     pub(crate) async fn run(&mut self, turn: &mut Turn) -> Ending {
         let why = "This call was waiting for approval when a new message came. It was not run.";
         self.abandon_deferred(None, why);
+        self.snapshot.iter().for_each(|blocks| self.log.transcript.keep_system_prompt(blocks));
         let Err(ending) = self.work(turn).await;
         self.wind_up(turn, &ending).await;
         ending

@@ -7,7 +7,7 @@ use futures_util::future::BoxFuture;
 use longrein_protocol::{EngineRequest, HookCall, HookRegistration, JsonObject};
 use serde_json::Value;
 
-use super::{DEFAULT_TIMEOUT, EVENTS, Failure, Handler, Hook, Matcher, Reply};
+use super::{DEFAULT_TIMEOUT, Failure, Handler, Hook, Matcher, Reply};
 use crate::agent::Scope;
 use crate::host::NoAnswer;
 use crate::session::Refusal;
@@ -20,7 +20,7 @@ pub(crate) fn from_host(
     let mut hooks = Vec::new();
     for (event, registrations) in registrations {
         for registration in registrations {
-            if !EVENTS.contains(&event.as_str()) {
+            if !super::raises(&event) {
                 return Err(Refusal::unsupported(format_args!("the hook event {event}")));
             }
             let matcher = Matcher::new(registration.matcher.as_deref())?;

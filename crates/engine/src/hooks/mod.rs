@@ -59,6 +59,11 @@ pub(crate) const EVENTS: &[&str] = &[
     hook::UserPromptSubmit::NAME,
 ];
 
+/// Whether this engine ever raises the hook event of this name.
+pub fn raises(event: &str) -> bool {
+    EVENTS.contains(&event)
+}
+
 /// Whatever answers a hook event: one of the host's callbacks, say, or a command.
 pub(crate) trait Handler: Send + Sync {
     /// Whether it is for this occurrence, which its matcher has accepted.

@@ -1,6 +1,7 @@
 //! The one path of every tool call: validate, PreToolUse, rules, approval, run, PostToolUse.
 
 mod approval;
+mod line;
 mod spill;
 
 use std::sync::Arc;
@@ -11,12 +12,17 @@ use longrein_protocol::hook::{PostToolUse, PostToolUseFailure, PreToolUse};
 use longrein_protocol::{DenialNotice, JsonObject, PermissionDenial, SystemMessage, ToolUseBlock};
 use serde_json::{Value, json};
 
+pub(crate) use self::line::Line;
+use self::line::Place;
 use crate::agent::Scope;
 use crate::hooks::{Answers, Permission};
 use crate::tool::{Access, CallContext, Invalid, Output, Prepared, Tool};
 use crate::wire::{message, millis, record};
 
 pub(crate) const NOT_RUN: &str = "The turn was interrupted, and this call was not run.";
+
+const ALREADY_RELEASED: &str = "An earlier run started this call and stopped before recording its \
+    result. It was not run again. Check whether it took effect before you repeat it.";
 
 /// What became of a call.
 pub(crate) enum Settled {
@@ -55,16 +61,22 @@ struct Passage<'a> {
 }
 
 /// Takes one call from the model's input to its result.
-pub(crate) async fn settle(call: CallContext, block: &ToolUseBlock, is_replay: bool) -> Settled {
+pub(crate) async fn settle(
+    call: CallContext,
+    block: &ToolUseBlock,
+    is_replay: bool,
+    place: Place,
+) -> Settled {
     let scope: &Arc<Scope> = &call.scope;
     let Some(tool) = scope.tool(&block.name) else {
+        place.is_held_up(false).await;
         return Output::error(format!("There is no tool called {}.", block.name)).into();
     };
     let mut input = block.input.clone();
     tool.normalize(&mut input, scope);
     let (context, stop) = (Vec::new(), None);
     let mut passage = Passage { call: &call, scope, tool: &*tool, input, is_replay, context, stop };
-    let mut output = match call.cancel.run_until_cancelled(passage.admit()).await {
+    let mut output = match call.cancel.run_until_cancelled(passage.admit(place)).await {
         Some(Ok(prepared)) => passage.run(prepared).await,
         Some(Err(Halt::Invalid(message))) => Output::error(message),
         Some(Err(Halt::Denied(message))) => passage.denied(message),
@@ -78,8 +90,9 @@ pub(crate) async fn settle(call: CallContext, block: &ToolUseBlock, is_replay: b
 }
 
 impl Passage<'_> {
-    async fn admit(&mut self) -> Result<Prepared, Halt> {
-        let mut prepared = self.prepare().await?;
+    /// Validates the call, and hears its PreToolUse hooks.
+    async fn screen(&mut self) -> Result<(Prepared, Answers), Halt> {
+        let prepared = self.prepare().await?;
         let name = Some(self.tool.name());
         let mut answers = self.scope.raise::<PreToolUse>(name, || self.fields(json!({}))).await;
         self.heed(&mut answers);
@@ -92,6 +105,18 @@ impl Passage<'_> {
             }
             (None, Some(Permission::Defer)) => return Err(Halt::Deferred),
             (None, _) => {}
+        }
+        Ok((prepared, answers))
+    }
+
+    async fn admit(&mut self, place: Place) -> Result<Prepared, Halt> {
+        let screened = self.screen().await;
+        // The calls of a replay are decided one by one, in any order.
+        let holds_others = matches!(screened, Err(Halt::Deferred)) && !self.is_replay;
+        let is_held_up = place.is_held_up(holds_others).await;
+        let (mut prepared, answers) = screened?;
+        if is_held_up {
+            return Err(Halt::Deferred);
         }
         let edit = answers.last("updatedInput").and_then(Value::as_object).cloned();
         let is_answered = edit.is_some() && answers.permission == Some(Permission::Allow);
@@ -175,6 +200,9 @@ impl Passage<'_> {
     }
 
     async fn run(&mut self, prepared: Prepared) -> Output {
+        if self.scope.session.transcript().was_released(&self.call.id) {
+            return Output::error(ALREADY_RELEASED);
+        }
         if self.is_replay
             && let Err(error) = self.scope.session.transcript().release_call(&self.call.id).await
         {

@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use longrein_protocol::{
-    CacheImpact, Destination, Effort, JsonObject, Plugin, ReloadedPlugins, Thinking,
+    CacheImpact, CommandsChanged, Destination, Effort, JsonObject, Plugin, ReloadedPlugins,
+    SystemMessage, Thinking,
 };
 use longrein_settings::Settings;
 use longrein_settings::load::Tier;
@@ -124,6 +125,9 @@ pub(crate) async fn reload_plugins(
 impl Scope {
     pub(crate) async fn reload_skills(self: &Arc<Self>) -> Result<Value, Refusal> {
         let project = self.reload(Change::default()).await?;
+        let commands = self.session.command_list();
+        let changed = crate::wire::message!(self.session, CommandsChanged { commands });
+        self.session.host.system(SystemMessage::CommandsChanged(changed));
         Ok(json!({ "skills": Vec::from_iter(project.user_skills()) }))
     }
 

@@ -61,7 +61,12 @@ fn read_start(policy: &Policy, path: &Path, limit: u64) -> io::Result<(Vec<u8>, 
 pub(super) fn mark_read(scope: &Scope, path: &Path, mtime: u64) -> Value {
     // The host's clock has only whole milliseconds.
     let at = Duration::from_millis(mtime).saturating_add(Duration::from_nanos(999_999));
-    UNIX_EPOCH.checked_add(at).into_iter().for_each(|at| scope.workspace.mark_read(path, at));
+    let modified = scope.absolute(path).metadata().and_then(|file| file.modified());
+    if let (Some(at), Ok(modified)) = (UNIX_EPOCH.checked_add(at), modified)
+        && modified <= at
+    {
+        scope.workspace.mark_read(path, at);
+    }
     json!({})
 }
 

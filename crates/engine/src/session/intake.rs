@@ -23,7 +23,7 @@ const MAX_MENTIONS: usize = 32;
 impl Agent {
     /// Raises SessionStart.
     pub(crate) async fn begin_conversation(&mut self, source: &str) {
-        let title = self.scope.session.config.title.as_deref();
+        let title = self.log.transcript.title();
         let fields = || json!({ "source": source, "session_title": title });
         let answers = self.scope.raise::<SessionStart>(Some(source), fields).await;
         self.adopt(&answers);
@@ -64,7 +64,7 @@ impl Agent {
             (prompt.uuid.unwrap_or_else(MessageId::random), prompt.message.content.text());
         let mut answers = Answers::default();
         if prompt.should_query != Some(false) {
-            let fields = || json!({ "prompt": text });
+            let fields = || json!({ "prompt": text, "session_title": self.log.transcript.title() });
             answers = turn
                 .unless_interrupted(self.scope.raise_quietly::<UserPromptSubmit>(None, fields))
                 .await?;

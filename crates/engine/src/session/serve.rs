@@ -24,7 +24,7 @@ pub(crate) async fn serve(agent: Agent, past: Past, input: mpsc::UnboundedReceiv
     let _hang_up = HangUp(&scope.session);
     let mut pending = past.deferred;
     pending.retain(|deferred| agent.awaits(&deferred.call.id));
-    let replays = pending.iter().any(|deferred| !deferred.released);
+    let replays = !pending.is_empty();
     let source = Some(match past.origin {
         Origin::Startup => "startup",
         Origin::Resume => "resume",

@@ -80,7 +80,8 @@ pub(crate) async fn build(
     ledger.resume(past.cost.take());
 
     let workspace = workspace(&config, &places, &store, &transcript, env, sandbox);
-    let system = transcript.keep_system_prompt(&config, system, past.system.take());
+    let keeps_prompt = config.system_prompt.snapshot != Some(false);
+    let system = past.system.take().filter(|_| keeps_prompt).unwrap_or(system);
     let model_name = client.model(model.model.as_deref()).name;
     let checklist = Checklist::new(&config, &model_name, std::mem::take(&mut past.checklist));
     let abandoned = CancellationToken::new();
@@ -112,6 +113,7 @@ pub(crate) async fn build(
     let mut agent = Agent::new(scope, log, &system);
     agent.scope.session.mcp.attach(&agent.scope);
     agent.max_turns = max_turns;
+    agent.snapshot = keeps_prompt.then_some(system);
     agent.restore(std::mem::take(&mut past.messages));
     Ok((agent, past))
 }
@@ -152,9 +154,7 @@ pub(crate) fn permission_setup<'a>(
 pub(crate) fn permission_error(error: longrein_permissions::Error) -> Error {
     match error {
         longrein_permissions::Error::Unsupported(what) => {
-            tracing::error!(what, "a permission setting is not supported");
-            let reason = "`auto` mode and narrowed working directories need the CLI engine";
-            Error::Unsupported { option: "permissions", reason }
+            Error::UnsupportedValue { option: "permissions", value: what.to_string() }
         }
         error => Error::invalid(error),
     }
@@ -202,7 +202,10 @@ pub(crate) fn command_environment(config: &SessionConfig) -> Environment {
             None => variables.remove(name),
         };
     }
-    variables.into_iter().collect()
+    match config.expose_credentials_to_tools {
+        true => Environment::with_credentials(variables),
+        false => variables.into_iter().collect(),
+    }
 }
 
 fn workspace(

@@ -42,7 +42,6 @@ pub(super) fn check_options(config: &SessionConfig) -> Result<()> {
         ),
         ("ask_when_auto_mode_cannot_check", config.ask_when_auto_mode_cannot_check, CLI_ONLY),
         ("approver", !has_known_approver, CLI_ONLY),
-        ("expose_credentials_to_tools", config.expose_credentials_to_tools, CLI_ONLY),
         ("await_claim", config.await_claim, "a session starts at once, so it needs no spare"),
         ("prompt_suggestions", config.prompt_suggestions, CLI_ONLY),
         ("debug", config.debug, "it logs through `tracing`"),

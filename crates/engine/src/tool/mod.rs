@@ -200,9 +200,8 @@ pub(crate) fn built_in(config: &SessionConfig) -> Result<Vec<Arc<dyn Tool>>> {
                 || tools.iter().any(|tool| tool.name() == name)
         };
         if let Some(name) = names.iter().find(|name| !is_known(name)) {
-            tracing::error!(name, "there is no such built-in tool");
-            let reason = "it names a tool that this engine lacks";
-            return Err(Error::Unsupported { option: "tools", reason });
+            let value = format!("the tool {name:?}");
+            return Err(Error::UnsupportedValue { option: "tools", value });
         }
         tools.retain(|tool| names.iter().any(|name| name == tool.name()));
     }

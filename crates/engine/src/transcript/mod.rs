@@ -7,9 +7,10 @@ mod stored;
 
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
-use longrein_protocol::{EngineFrame, SessionConfig, SessionId, ToolUseId, TranscriptMirror};
+use longrein_protocol::{EngineFrame, SessionId, ToolUseId, TranscriptMirror};
 use longrein_sessions::{Entry, Part, Writer};
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -19,10 +20,11 @@ pub(crate) use self::log::{AssistantRow, AttachmentRow, Log, UserRow};
 pub(crate) use self::open::{Origin, Past, Store};
 pub(crate) use self::stored::{Stored, StoredAttachment};
 use crate::host::Host;
+use crate::sync::Lock;
 use crate::wire::record;
 
-/// How long the engine waits for a store that is down before it gives the turn up.
-const PATIENCE: Duration = Duration::from_secs(60);
+/// How long a store that has just let a turn down gets to take the end of a transcript.
+const LAST_CHANCE: Duration = Duration::from_secs(1);
 
 /// The `type` of the entry that holds a system prompt. Claude Code skips it.
 const SYSTEM_PROMPT: &str = "longrein-system-prompt";
@@ -36,6 +38,13 @@ pub(crate) struct Transcript {
     /// `None` if the session is not persisted.
     writer: Option<Writer>,
     mirror: Option<Arc<Host>>,
+    store_timeout: Duration,
+    /// Whether the last wait for the store failed.
+    store_is_down: AtomicBool,
+    has_system_prompt: AtomicBool,
+    title: Lock<Option<String>>,
+    /// The deferred calls that an earlier run started.
+    released: Vec<ToolUseId>,
 }
 
 impl Transcript {
@@ -95,52 +104,58 @@ impl Transcript {
         self.append(&Part::MAIN, &Label { r#type: kind, fields, session_id: &self.id });
     }
 
+    pub(crate) fn title(&self) -> Option<String> {
+        self.title.lock().clone()
+    }
+
     pub(crate) fn set_title(&self, title: &str) {
+        *self.title.lock() = Some(title.to_owned());
         self.label("custom-title", json!({ "customTitle": title }));
     }
 
-    /// The system prompt to use: the conversation's first, if the options ask for a snapshot.
-    pub(crate) fn keep_system_prompt(
-        &self,
-        config: &SessionConfig,
-        current: Vec<String>,
-        stored: Option<Vec<String>>,
-    ) -> Vec<String> {
-        match (config.system_prompt.snapshot, stored) {
-            (None | Some(true), Some(stored)) => return stored,
-            (Some(true), None) => self.label(SYSTEM_PROMPT, json!({ "blocks": current })),
-            _ => {}
+    /// Records the conversation's system prompt, unless it has one.
+    pub(crate) fn keep_system_prompt(&self, blocks: &[String]) {
+        if !self.has_system_prompt.swap(true, Relaxed) {
+            self.label(SYSTEM_PROMPT, json!({ "blocks": blocks }));
         }
-        current
     }
 
     /// Waits until the store has all that was queued. The error is a sentence for the host.
     pub(crate) async fn flush(&self) -> Result<(), String> {
         let Some(writer) = &self.writer else { return Ok(()) };
-        patiently(writer, writer.flush()).await
+        self.stored(self.store_timeout, writer.flush()).await
+    }
+
+    pub(crate) fn was_released(&self, call: &ToolUseId) -> bool {
+        self.released.contains(call)
     }
 
     /// Stores the fact that a deferred call is about to run, so that nobody runs it again.
     pub(crate) async fn release_call(&self, call: &ToolUseId) -> Result<(), String> {
         let Some(writer) = &self.writer else { return Ok(()) };
-        patiently(writer, writer.release_call(call)).await
+        self.stored(self.store_timeout, writer.release_call(call)).await
     }
 
     /// Stores what is queued, and releases the lease.
     pub(crate) async fn close(&self) {
+        let limit = if self.store_is_down.load(Relaxed) { LAST_CHANCE } else { self.store_timeout };
         if let Some(writer) = &self.writer
-            && let Err(error) = patiently(writer, writer.close()).await
+            && let Err(error) = self.stored(limit, writer.close()).await
         {
             tracing::error!(error, session = %self.id, "the end of a transcript is lost");
         }
     }
-}
 
-async fn patiently(
-    writer: &Writer,
-    stored: impl Future<Output = longrein_sessions::Result<()>>,
-) -> Result<(), String> {
-    let late = |_| Err(writer.last_error().unwrap_or(longrein_sessions::Error::Timeout(PATIENCE)));
-    let stored = tokio::time::timeout(PATIENCE, stored).await.unwrap_or_else(late);
-    stored.map_err(|error| format!("The transcript could not be stored: {error}"))
+    async fn stored(
+        &self,
+        limit: Duration,
+        writing: impl Future<Output = longrein_sessions::Result<()>>,
+    ) -> Result<(), String> {
+        let stored = tokio::time::timeout(limit, writing).await.unwrap_or_else(|_| {
+            let cause = self.writer.as_ref().and_then(Writer::last_error);
+            Err(cause.unwrap_or(longrein_sessions::Error::Timeout(limit)))
+        });
+        self.store_is_down.store(stored.is_err(), Relaxed);
+        stored.map_err(|error| format!("The transcript could not be stored: {error}"))
+    }
 }

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Duration;
 
 use longrein_protocol::{JsonObject, MessageId, SessionConfig, SessionId, parse_json};
 use longrein_sessions::{
@@ -19,12 +20,13 @@ use crate::error::{Error, Result};
 use crate::host::Host;
 use crate::session::CostState;
 use crate::setup::Places;
-use crate::sync::unblock;
+use crate::sync::{Lock, unblock};
 
 /// Where a session's transcripts are kept.
 pub(crate) struct Store {
     pub(crate) folder: Folder,
     sessions: Option<Sessions>,
+    timeout: Duration,
     persists: bool,
     cwd: PathBuf,
     projects: PathBuf,
@@ -50,6 +52,7 @@ pub(crate) struct Past {
     pub(crate) cost: Option<CostState>,
     pub(crate) system: Option<Vec<String>>,
     pub(crate) checklist: Vec<Change>,
+    title: Option<String>,
 }
 
 impl Store {
@@ -72,8 +75,9 @@ impl Store {
             return Err(Error::invalid("a session that is not persisted has nothing to mirror"));
         }
         Ok(Self {
-            folder: Folder::new(config, places, persists && given.is_none()),
-            sessions: given.or_else(local),
+            folder: Folder::new(config, places, persists && resources.sessions.is_none()),
+            sessions: resources.sessions.clone().or_else(local),
+            timeout: resources.store_timeout,
             persists,
             cwd: places.cwd.clone(),
             projects: places.config_dir.clone().unwrap_or_default().join("projects"),
@@ -84,6 +88,15 @@ impl Store {
 
     /// The transcript that `config` asks for, and what it already holds.
     pub(crate) async fn open(&self, config: &SessionConfig) -> Result<(Transcript, Past)> {
+        self.in_time(self.open_as_asked(config)).await
+    }
+
+    async fn in_time<T>(&self, work: impl Future<Output = Result<T>>) -> Result<T> {
+        let late = |_| Err(longrein_sessions::Error::Timeout(self.timeout).into());
+        tokio::time::timeout(self.timeout, work).await.unwrap_or_else(late)
+    }
+
+    async fn open_as_asked(&self, config: &SessionConfig) -> Result<(Transcript, Past)> {
         let new_id = || config.session_id.clone().unwrap_or_else(SessionId::random);
         let (transcript, past) = match self.source(config).await? {
             None => (self.create(new_id()).await?, Past::default()),
@@ -101,8 +114,9 @@ impl Store {
 
     /// The transcript of a new session.
     pub(crate) async fn create(&self, id: SessionId) -> Result<Transcript> {
+        let create = || async { Ok(self.sessions()?.create(&id, &self.cwd).await?) };
         let writer = match self.persists {
-            true => Some(self.sessions()?.create(&id, &self.cwd).await?),
+            true => Some(self.in_time(create()).await?),
             false => None,
         };
         Ok(self.transcript(id, &self.project, writer))
@@ -133,7 +147,13 @@ impl Store {
         let writer = if self.persists { Some(sessions.open(&id).await?) } else { None };
         let transcript = self.transcript(id, key.project(), writer);
         match self.read(transcript.id(), config).await {
-            Ok((past, _)) => Ok((transcript, past)),
+            Ok((past, _)) => {
+                let has_system_prompt = past.system.is_some().into();
+                let released = past.deferred.iter().filter(|deferred| deferred.released);
+                let released = released.map(|deferred| deferred.call.id.clone()).collect();
+                let title = Lock::new(past.title.clone());
+                Ok((Transcript { has_system_prompt, title, released, ..transcript }, past))
+            }
             Err(error) => {
                 transcript.close().await;
                 Err(error)
@@ -169,6 +189,7 @@ impl Store {
                 origin: Origin::Resume,
                 messages: messages.iter().map(Stored::parse).collect::<Result<_, _>>()?,
                 deferred: info.deferred,
+                title: info.custom_title,
                 checklist: of_kind(&entries, Change::KIND).flat_map(parse_json).collect(),
                 cost: latest(&entries, CostState::KIND),
                 system: latest(&entries, SYSTEM_PROMPT).map(|kept: SystemPrompt| kept.blocks),
@@ -190,7 +211,18 @@ impl Store {
         writer: Option<Writer>,
     ) -> Transcript {
         let path = self.projects.join(project.as_str()).join(format!("{id}.jsonl"));
-        Transcript { id, cwd: self.cwd.clone(), path, writer, mirror: self.mirror.clone() }
+        Transcript {
+            id,
+            cwd: self.cwd.clone(),
+            path,
+            writer,
+            mirror: self.mirror.clone(),
+            store_timeout: self.timeout,
+            store_is_down: false.into(),
+            has_system_prompt: false.into(),
+            released: Vec::new(),
+            title: Lock::default(),
+        }
     }
 }
 

@@ -1,8 +1,9 @@
 //! Lets an example run anywhere: on the real model when `ANTHROPIC_API_KEY` is set, and otherwise on
-//! a scripted one. Your own program needs none of this, and starts from `Options::new()`.
+//! a scripted one. Your own program needs none of this, and starts from
+//! `Options::new().engine(Engine::Embedded)`.
 
-use longrein::{BoxError, Options};
-use longrein_testkit::{Reply, ScriptedApi, Sealed, pinned_cli};
+use longrein::{BoxError, Engine, Options};
+use longrein_testkit::{Reply, ScriptedApi, Sealed};
 
 /// A scratch project and home, which are removed when this is dropped.
 pub(crate) struct Playground {
@@ -18,7 +19,7 @@ pub(crate) async fn playground(
 ) -> Result<Playground, BoxError> {
     let api = ScriptedApi::start(script).await?;
     let files = Sealed::new(&api)?;
-    let options = Options::new().cli_path(pinned_cli()?).cwd(files.cwd());
+    let options = Options::new().engine(Engine::Embedded).cwd(files.cwd());
     let options = if std::env::var_os("ANTHROPIC_API_KEY").is_some_and(|key| !key.is_empty()) {
         options.env("CLAUDE_CONFIG_DIR", files.config_dir())
     } else {

@@ -45,13 +45,18 @@ impl Hook {
     }
 
     /// Sets up what the engine needs to call it, or says why it never would.
-    pub(crate) fn prepare(&self, config: &mut SessionConfig) -> Result<()> {
-        let unsupported = |reason| Err(Error::Unsupported { option: self.event, reason });
+    pub(crate) fn prepare(&self, config: &mut SessionConfig, is_embedded: bool) -> Result<()> {
+        let unsupported = |reason| Err(Error::unsupported(self.event, reason));
         let pattern = self.matcher.pattern.as_deref().unwrap_or_default();
         match self.event {
             Setup::NAME => unsupported("it is over before a host can register one"),
             TeammateIdle::NAME => unsupported("Claude Code forms teams only in a terminal"),
             DirectoryAdded::NAME => unsupported("no command or control of a host raises it"),
+            #[cfg(feature = "embedded")]
+            event if is_embedded && !longrein_engine::raises(event) => {
+                unsupported("the embedded engine never raises it")
+            }
+            CwdChanged::NAME if is_embedded => Ok(()),
             CwdChanged::NAME | FileChanged::NAME if config.settings_file.is_some() => {
                 unsupported("it needs `settings` in place of `settings_file`")
             }

@@ -5,15 +5,19 @@ use std::collections::HashMap;
 use longrein_protocol::{
     ControlReply, ControlRequest, HostFrame, HostRequest, ReplyKind, RequestId,
 };
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::Done;
 use crate::{Error, Result};
 
+/// The code with which an engine says that it cannot do such a thing at all.
+const UNSUPPORTED: &str = "unsupported_request";
+
 #[derive(Default)]
 pub(super) struct Requests {
     sent: u64,
-    open: HashMap<RequestId, Done<Value>>,
+    /// Each with its name on the wire.
+    open: HashMap<RequestId, (String, Done<Value>)>,
 }
 
 impl Requests {
@@ -25,13 +29,20 @@ impl Requests {
     ) -> (RequestId, HostFrame) {
         self.sent += 1;
         let id = RequestId::from(format!("host-{}", self.sent));
-        self.open.retain(|_, done| !done.is_closed());
-        self.open.extend(done.map(|done| (id.clone(), done)));
+        self.open.retain(|_, (_, done)| !done.is_closed());
+        let name = || json!(request)["subtype"].as_str().unwrap_or_default().to_owned();
+        self.open.extend(done.map(|done| (id.clone(), (name(), done))));
         (id.clone(), HostFrame::ControlRequest(Box::new(ControlRequest::new(id, request))))
     }
 
     pub(super) fn settle(&mut self, id: &RequestId, answer: Result<Value>) {
-        if let Some(done) = self.open.remove(id) {
+        if let Some((name, done)) = self.open.remove(id) {
+            let answer = answer.map_err(|error| match error {
+                Error::Refused { message, code } if code.as_deref() == Some(UNSUPPORTED) => {
+                    Error::unsupported(name, message)
+                }
+                error => error,
+            });
             // The caller may have stopped waiting.
             _ = done.send(answer);
         }

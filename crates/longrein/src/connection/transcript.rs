@@ -133,10 +133,10 @@ async fn take(
         && let Some(source) = &config.resume
     {
         if config.resume_drops_turn.is_some() {
-            return Err(Error::Unsupported {
-                option: "resume_drops_turn",
-                reason: "a fork in a store cannot check it",
-            });
+            return Err(Error::unsupported(
+                "resume_drops_turn",
+                "a fork in a store cannot check it",
+            ));
         }
         let mut how = ForkOptions::new();
         if let Some(id) = config.session_id.take() {

@@ -7,13 +7,14 @@ use futures_util::{Stream, StreamExt};
 use longrein_engine::Link;
 use longrein_protocol::{EngineFrame, HostFrame};
 
-use crate::{Error, Options, Result, Transport};
+use crate::{Error, Options, Result, Transport, Wait};
 
 pub(super) struct Embedded(Link);
 
 impl Embedded {
     pub(super) async fn start(options: &Options) -> Result<Self> {
-        let mut resources = options.resources.clone().unwrap_or_default();
+        let resources = options.resources.clone().unwrap_or_default();
+        let mut resources = resources.store_timeout(options.host.store_timeout);
         if let Some(store) = &options.host.session_store {
             resources = resources.sessions(store.clone());
         }
@@ -47,7 +48,13 @@ impl From<longrein_engine::Error> for Error {
         use longrein_engine::Error as Start;
 
         match error {
-            Start::Unsupported { option, reason } => Self::Unsupported { option, reason },
+            Start::Unsupported { option, reason } => Self::unsupported(option, reason),
+            Start::UnsupportedValue { option, value } => {
+                Self::unsupported(option, format!("the embedded engine lacks {value}"))
+            }
+            Start::Sessions(longrein_sessions::Error::Timeout(limit)) => {
+                Self::Timeout { waiting_for: Wait::Store, limit }
+            }
             Start::Sessions(error) => error.into(),
             Start::Settings(error) => error.into(),
             error => Self::Invalid(error.to_string()),

@@ -84,7 +84,10 @@ impl Spare {
         let Self { client, mut options, _parking } = self;
         // Starting anew is as quick as a claim could be. The spare has only checked the options.
         if options.is_embedded() {
-            return super::startup(claim.apply_to(options)).await;
+            let id = SessionId::random();
+            let session = super::startup(claim.apply_to(options).session_id(id.clone())).await?;
+            session.shared.set_session_id(&id);
+            return Ok(session);
         }
         if let Some(key) = HOOK_SETTINGS.iter().find(|key| claim.settings.0.0.contains_key(**key)) {
             return Err(Error::ClaimRefused(format!(

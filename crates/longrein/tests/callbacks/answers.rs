@@ -19,7 +19,7 @@ fn assert_told(scene: &Scene, texts: &[&str]) {
     }
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn a_call_is_allowed_edited_denied_or_put_up_for_approval() {
     let scene = Scene::new(["touch a", "touch b", "touch c", "touch d", "echo e"].map(bash)).await;
     let options = scene
@@ -39,7 +39,7 @@ async fn a_call_is_allowed_edited_denied_or_put_up_for_approval() {
     assert_told(&scene, &["Not c", "Look at e"]);
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn a_permission_hook_decides_with_or_without_a_callback() {
     let with_callback =
         |options: Options| options.can_use_tool(async |request| Ok(request.allow()));
@@ -62,7 +62,7 @@ async fn a_permission_hook_decides_with_or_without_a_callback() {
     }
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn context_goes_to_the_model_and_messages_to_the_user() {
     let scene = Scene::new([]).await;
     scene.api.on("Say hello", [bash("true"), bash("exit 1"), subagent("the errand")]);
@@ -94,7 +94,7 @@ async fn context_goes_to_the_model_and_messages_to_the_user() {
     assert_eq!(for_user, [""; 0]);
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn output_is_replaced_or_objected_to() {
     let scene = Scene::new([bash("printf %s-%s top secret"), Reply::text("Plain")]).await;
     let options = scene
@@ -112,7 +112,7 @@ async fn output_is_replaced_or_objected_to() {
     assert!(!scene.last_request().mentions("top-secret") && shown(&messages, "Fancy"));
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn an_agent_is_kept_working() {
     let scene = Scene::new([subagent("the errand")]).await;
     scene.api.on("the errand", []);
@@ -132,7 +132,7 @@ async fn an_agent_is_kept_working() {
     assert_told(&scene, &["More, agent", "Hint, agent", "More, helper", "Hint, helper"]);
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn a_turn_is_stopped() {
     macro_rules! stops {
         ($($event:ty => $ran:literal, $requests:literal;)+) => {$(
@@ -155,7 +155,7 @@ async fn a_turn_is_stopped() {
     }
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn prompts_are_blocked_or_titled() {
     let scene = Scene::new([]).await;
     let prompts = Log::<UserPromptSubmit>::new();
@@ -184,7 +184,7 @@ async fn prompts_are_blocked_or_titled() {
     assert_eq!(prompts.all().pop().unwrap().session_title.as_deref(), Some("Chat"));
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn other_actions_are_refused_with_their_reasons() {
     let scene = Scene::new([]).await;
     let complete = Reply::tool("TaskUpdate", json!({ "taskId": "1", "status": "completed" }));
@@ -219,7 +219,7 @@ async fn a_call_that_auto_mode_denied_may_be_retried() {
     assert_told(&scene, &["PermissionDenied hook"]);
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn a_detached_hook_holds_nothing_up() {
     let scene = Scene::new([bash("touch a")]).await;
     let (release, was_cancelled) = (Arc::new(Notify::new()), Log::new());

@@ -4,8 +4,8 @@ use std::path::Path;
 use std::sync::Arc;
 
 use longrein::protocol::{
-    ContextDetail, DirectoriesUpdate, ModeUpdate, PermissionBehavior, PermissionRule,
-    PermissionUpdate, RulesUpdate,
+    DirectoriesUpdate, ModeUpdate, PermissionBehavior, PermissionRule, PermissionUpdate,
+    RulesUpdate,
 };
 use longrein::{
     Approval, CallContext, Client, Decision, Destination, Error, Options, Outcome, PermissionMode,
@@ -29,7 +29,7 @@ fn deciding(scene: &Scene, decide: fn(&Approval) -> Decision) -> (Options, Log<A
     (options, asked)
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn an_approval_has_typed_input_and_its_context() {
     let scene = Scene::new([]).await;
     let (file, outside) = (scene.path("a.txt"), scene.write(scene.root().join("b"), "b").unwrap());
@@ -70,7 +70,7 @@ async fn an_approval_has_typed_input_and_its_context() {
     assert!(asked[0].suggestions.is_some() && asked[3].decision_reason.is_some());
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn what_a_rule_or_the_mode_decides_is_not_asked() {
     for (mode, rule, runs) in [
         (PermissionMode::Default, "Bash(touch *)", true),
@@ -84,7 +84,7 @@ async fn what_a_rule_or_the_mode_decides_is_not_asked() {
     }
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn a_call_is_edited_or_denied() {
     let scene = Scene::new(["touch a", "touch b", "touch c", "touch d"].map(bash)).await;
     let (options, _) = deciding(&scene, |request| match request.input() {
@@ -104,7 +104,7 @@ async fn a_call_is_edited_or_denied() {
     assert_eq!(scene.api.requests().len(), 4);
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn a_callback_that_fails_or_panics_denies() {
     let scene = Scene::new(["touch a", "touch b"].map(bash)).await;
     let errors = &*ERRORS;
@@ -120,7 +120,7 @@ async fn a_callback_that_fails_or_panics_denies() {
     assert!(errors.all().iter().any(|line| line.contains("approvals database is down")));
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn always_allow_keeps_rules_and_never_the_mode() {
     let scene = Scene::new([bash("touch a"), bash("touch a"), bash("mkdir b")]).await;
     let (options, asked) = deciding(&scene, |request| request.allow_always(Destination::Session));
@@ -134,7 +134,7 @@ async fn always_allow_keeps_rules_and_never_the_mode() {
     assert!(!scene.path(".claude/settings.local.json").exists());
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn a_rule_in_local_settings_holds_for_the_next_session() {
     let scene = Scene::new([bash("touch a")]).await;
     let (options, asked) =
@@ -146,7 +146,7 @@ async fn a_rule_in_local_settings_holds_for_the_next_session() {
     assert_eq!(asked.all().len(), 1);
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn each_kind_of_permission_update_takes_effect() {
     let scene = Scene::new([]).await;
     let [kept, removed] = ["kept", "removed"].map(|name| scene.root().join(name));
@@ -180,7 +180,7 @@ async fn each_kind_of_permission_update_takes_effect() {
     assert!(scene.path("a").exists() && !scene.path("b").exists());
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn a_subagents_approval_names_it() {
     let scene = Scene::new([subagent("the errand")]).await;
     scene.api.on("the errand", [bash("touch a")]);
@@ -190,7 +190,7 @@ async fn a_subagents_approval_names_it() {
     assert!(asked.all()[0].agent_id.is_some() && scene.path("a").exists());
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn an_approval_is_answered_from_elsewhere_once() {
     let scene = Scene::new([bash("touch a")]).await;
     let ids = Log::new();
@@ -204,7 +204,7 @@ async fn an_approval_is_answered_from_elsewhere_once() {
     let id = first(&ids).await;
 
     // Other traffic flows while it waits.
-    soon(client.get_context_usage(ContextDetail::default())).await.unwrap();
+    soon(client.mcp_server_status()).await.unwrap();
     client.answer(&*id, Decision::allow()).await.unwrap();
     let again = client.answer(&*id, Decision::deny("Too late")).await;
     assert!(matches!(again, Err(Error::NoSuchApproval(_))));
@@ -212,12 +212,15 @@ async fn an_approval_is_answered_from_elsewhere_once() {
     assert!(scene.path("a").exists());
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn an_interrupt_cancels_the_callback_and_its_late_answer_is_not_sent() {
     let scene = Scene::new([bash("touch a")]).await;
     let (asked, answered) = (Arc::new(Notify::new()), Arc::new(Notify::new()));
     let (on_ask, on_answer) = (Arc::clone(&asked), Arc::clone(&answered));
-    let options = scene.options().cli_path(scene.script("teed", r#"tee input | "$CLI" "$@""#));
+    let mut options = scene.options();
+    if on_cli() {
+        options = options.cli_path(scene.script("teed", r#"tee input | "$CLI" "$@""#));
+    }
     let options = options.can_use_tool(async move |request| {
         on_ask.notify_one();
         CallContext::current().cancellation.cancelled().await;
@@ -233,11 +236,14 @@ async fn an_interrupt_cancels_the_callback_and_its_late_answer_is_not_sent() {
     assert!(matches!(soon(turn.outcome()).await, Ok(Outcome::Interrupted(_))));
     ask(&client, "Carry on").await;
     client.close().await.unwrap();
-    let sent = scene.read("input").unwrap();
+    let sent = match on_cli() {
+        true => scene.read("input").unwrap(),
+        false => scene.last_request().body().to_string(),
+    };
     assert!(sent.contains("Carry on") && !sent.contains("a late answer"));
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn dropping_the_query_cancels_an_open_approval() {
     let scene = Scene::new([bash("touch a")]).await;
     let asked = Log::new();

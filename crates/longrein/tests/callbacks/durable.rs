@@ -34,7 +34,11 @@ async fn defer(options: Options) -> PendingCall {
     serde_json::from_str(&json!(outcome.pending_call().unwrap()).to_string()).unwrap()
 }
 
-async fn decide(pending: &PendingCall, decision: Decision, options: Options) -> Result<Outcome> {
+pub(crate) async fn decide(
+    pending: &PendingCall,
+    decision: Decision,
+    options: Options,
+) -> Result<Outcome> {
     soon(async { resume(pending.clone(), decision, options).await?.outcome().await }).await
 }
 
@@ -61,7 +65,7 @@ fn remote(scene: &Scene) -> Options {
     })
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn an_allowed_call_runs_once_with_or_without_the_hook() {
     for again in [deferring, std::convert::identity] {
         let scene = one_call().await;
@@ -74,7 +78,7 @@ async fn an_allowed_call_runs_once_with_or_without_the_hook() {
     }
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn an_edited_call_runs_as_edited_also_past_an_ask_rule() {
     for rules in [json!([]), json!(["Bash"])] {
         let scene = one_call().await;
@@ -87,7 +91,7 @@ async fn an_edited_call_runs_as_edited_also_past_an_ask_rule() {
     }
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn a_denied_call_does_not_run_whatever_the_rules_allow() {
     let scene = one_call().await;
     let options = deferring(scene.options().allowed_tools(["Bash"]));
@@ -99,7 +103,7 @@ async fn a_denied_call_does_not_run_whatever_the_rules_allow() {
     assert_eq!(runs(&scene), 0);
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn a_denial_that_interrupts_asks_the_model_nothing() {
     let scene = one_call().await;
     let pending = defer(scene.options()).await;
@@ -110,7 +114,7 @@ async fn a_denial_that_interrupts_asks_the_model_nothing() {
     assert_eq!((runs(&scene), scene.api.requests().len()), (0, 1));
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn a_hook_can_still_deny_an_allowed_call() {
     let scene = one_call().await;
     let pending = defer(scene.options()).await;
@@ -119,7 +123,7 @@ async fn a_hook_can_still_deny_an_allowed_call() {
     assert_eq!(runs(&scene), 0);
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn deferred_questions_are_answered() {
     let input = json!({ "questions": [colour_question(r#"<div onclick="bad()">Teal</div>"#)] });
     let scene = Scene::new([Reply::tool("AskUserQuestion", input)]).await;
@@ -133,7 +137,7 @@ async fn deferred_questions_are_answered() {
     assert!(scene.tool_results()[0].text.contains("Red") && !shown(&messages, "bad()"));
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn a_decision_can_change_permissions() {
     let scene = Scene::new([bash("echo ran >> runs"), bash("touch next")]).await;
     let pending = defer(scene.options()).await;
@@ -143,7 +147,7 @@ async fn a_decision_can_change_permissions() {
     assert!(runs(&scene) == 1 && scene.path("next").exists());
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn the_mode_is_restored_and_the_next_call_can_be_deferred() {
     let scene = Scene::new([bash("echo ran >> runs"), bash("touch b"), bash("touch c")]).await;
     let first = defer(scene.options().permission_mode(PermissionMode::AcceptEdits)).await;
@@ -154,7 +158,7 @@ async fn the_mode_is_restored_and_the_next_call_can_be_deferred() {
     assert!(runs(&scene) == 1 && scene.path("b").exists() && scene.path("c").exists());
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn an_in_process_tool_runs_once() {
     let scene = Scene::new([Reply::tool("mcp__math__add", json!({ "a": 2, "b": 3 }))]).await;
     let (add, calls) = counting_tool();
@@ -172,7 +176,7 @@ async fn an_in_process_tool_runs_once() {
     assert_eq!((calls.all().len(), &*scene.tool_results()[0].text), (1, "5"));
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn a_client_resumes_and_talks_on() {
     let scene = one_call().await;
     let client = Client::connect(deferring(scene.options())).await.unwrap();
@@ -189,9 +193,10 @@ async fn a_client_resumes_and_talks_on() {
     assert_eq!((ask(&client, "Thanks").await.text(), runs(&scene)), ("ok", 1));
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn without_a_decision_the_call_stays_pending() {
-    for options in [|scene: &Scene| scene.options().allowed_tools(["Bash"]), remote] {
+    let local: fn(&Scene) -> Options = |scene| scene.options().allowed_tools(["Bash"]);
+    for options in [local].into_iter().chain(on_cli().then_some(remote as _)) {
         let scene = one_call().await;
         let options = options(&scene);
         let pending = defer(options.clone()).await;
@@ -207,7 +212,7 @@ async fn without_a_decision_the_call_stays_pending() {
     }
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn a_fork_cannot_run_the_call() {
     let scene = one_call().await;
     let options = scene.options().allowed_tools(["Bash"]);
@@ -221,7 +226,7 @@ async fn a_fork_cannot_run_the_call() {
     assert_eq!(runs(&scene), 1);
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn of_two_resumes_at_once_one_wins() {
     let scene = one_call().await;
     let pending = defer(scene.options()).await;
@@ -248,7 +253,7 @@ async fn a_call_whose_engine_was_killed_can_only_be_denied() {
     assert!(scene.tool_results()[0].text.contains("It may have run") && runs(&scene) == 1);
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn a_deferral_in_a_subagent_is_reported() {
     let scene = Scene::new([subagent("the errand")]).await;
     scene.api.on("the errand", [bash("echo ran >> runs")]);

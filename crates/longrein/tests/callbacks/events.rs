@@ -17,7 +17,7 @@ macro_rules! watch {
     };
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn a_turn_with_tools() {
     let scene = Scene::new([bash("touch a; echo made"), bash("exit 3"), Reply::text("Bye")]).await;
     let options = scene.options().can_use_tool(async |request| Ok(request.allow()));
@@ -40,7 +40,7 @@ async fn a_turn_with_tools() {
     assert_eq!(first(&stop).await.last_assistant_message.as_deref(), Some("Bye"));
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn a_subagent() {
     let scene = Scene::new([subagent("the errand")]).await;
     scene.api.on("the errand", [bash("touch a"), Reply::text("Errand run")]);
@@ -54,7 +54,7 @@ async fn a_subagent() {
     assert_eq!(first(&stop).await.last_assistant_message.as_deref(), Some("Errand run"));
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn commands_and_controls() {
     let scene = Scene::new([]).await;
     let memory = scene.write("CLAUDE.md", "Be brief.").unwrap();
@@ -99,7 +99,7 @@ async fn tasks_and_worktrees() {
     assert_eq!(first(&removed).await.worktree_path, scene.path("side"));
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn a_change_of_directory() {
     let scene = Scene::new([bash("mkdir sub && cd sub"), bash("true")]).await;
     let options = scene.options().allowed_tools(["Bash"]);
@@ -127,7 +127,7 @@ async fn a_change_of_a_watched_file() {
     assert_eq!(scene.read("seen").unwrap(), format!("change {}", file.display()));
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn an_approval_that_waits_and_is_interrupted() {
     let scene = Scene::new([bash("touch a")]).await;
     let options =
@@ -141,7 +141,7 @@ async fn an_approval_that_waits_and_is_interrupted() {
     assert_eq!(first(&interrupt).await.reason, "stop");
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn a_failure_of_the_api() {
     let scene = Scene::new([Reply::error(500)]).await;
     let options = scene.options().api_max_retries(0);

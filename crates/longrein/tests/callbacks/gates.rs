@@ -39,7 +39,7 @@ pub(crate) async fn fails_closed<E: HookEvent>(
     }
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn pre_tool_use() {
     fails_closed::<PreToolUse>(&[bash("touch a")], async |scene, broken| {
         scene.finish(broken(scene.options().allowed_tools(["Bash"]))).await;
@@ -48,7 +48,7 @@ async fn pre_tool_use() {
     .await;
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn a_gate_that_blocks_its_thread_past_its_timeout_cannot_allow() {
     let scene = Scene::new([bash("touch a")]).await;
     let limit = Duration::from_millis(50);
@@ -60,7 +60,7 @@ async fn a_gate_that_blocks_its_thread_past_its_timeout_cannot_allow() {
     assert!(!scene.path("a").exists());
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn permission_request() {
     fails_closed::<PermissionRequest>(&[bash("touch a")], async |scene, broken| {
         let options = scene.options().can_use_tool(async |request| Ok(request.allow()));
@@ -72,7 +72,7 @@ async fn permission_request() {
     .await;
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn pre_skill_shell_command() {
     fails_closed::<PreSkillShellCommand>(&[], async |scene, broken| {
         command(&Client::connect(broken(with_skill(scene))).await.unwrap(), "/greet").await;
@@ -81,7 +81,7 @@ async fn pre_skill_shell_command() {
     .await;
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn user_prompt_submit() {
     fails_closed::<UserPromptSubmit>(&[], async |scene, broken| {
         assert!(matches!(outcome(broken(scene.options())).await, Outcome::Interrupted(_)));
@@ -90,7 +90,7 @@ async fn user_prompt_submit() {
     .await;
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn user_prompt_expansion() {
     fails_closed::<UserPromptExpansion>(&[], async |scene, broken| {
         command(&Client::connect(broken(with_skill(scene))).await.unwrap(), "/greet").await;
@@ -110,7 +110,7 @@ async fn pre_compact() {
     .await;
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn pre_model_switch() {
     fails_closed::<PreModelSwitch>(&[], async |scene, broken| {
         let client = Client::connect(broken(scene.options())).await.unwrap();
@@ -119,7 +119,7 @@ async fn pre_model_switch() {
     .await;
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn task_created() {
     let list = Reply::tool("TaskList", json!({}));
     fails_closed::<TaskCreated>(&[create_task(), list], async |scene, broken| {
@@ -200,7 +200,7 @@ async fn hooks_that_appear_in_an_untrusted_project_end_the_session() {
 }
 
 /// The engine does not watch a `.claude` that is new, but these would have it read.
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn controls_and_saved_rules_do_not_load_hooks_that_have_appeared() {
     let scene = Scene::new([Reply::text("Hello"), bash("mkdir made")]).await;
     let always = async |call: Approval| Ok(call.allow_always(Destination::LocalSettings));
@@ -222,7 +222,7 @@ fn project_hooks() -> String {
     json!({ "hooks": { "Stop": hook, "SessionEnd": hook } }).to_string()
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn a_hook_that_guards_nothing_may_fail() {
     let scene = Scene::new([bash("echo fine")]).await;
     let options = scene.options().hook(Matcher::any(), async |_: PostToolUse| Err(SECRET.into()));
@@ -230,7 +230,7 @@ async fn a_hook_that_guards_nothing_may_fail() {
     assert!(!scene.last_request().mentions(SECRET));
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn a_matcher_that_could_never_match_is_refused() {
     let scene = Scene::new([]).await;
     for pattern in ["Bash(", "(?i)bash", "*Edit", "Bash(rm *)", "Bash(git:*)", "Edit|mcp__docs"] {
@@ -242,7 +242,7 @@ async fn a_matcher_that_could_never_match_is_refused() {
     }
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn the_host_and_the_engine_read_matchers_alike() {
     let scene = Scene::new([bash("touch a")]).await;
     let (by_engine, by_host) = (Log::new(), Log::new());

@@ -8,6 +8,8 @@ mod support;
 
 mod answers;
 mod approvals;
+#[cfg(feature = "embedded")]
+mod batches;
 mod common;
 mod dialogs;
 mod durable;

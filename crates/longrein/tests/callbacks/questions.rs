@@ -32,7 +32,7 @@ fn answering(scene: &Scene, answer: fn(&Questions) -> Decision) -> (Options, Log
     (options, asked)
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn choices_and_own_words_reach_the_model() {
     let scene = asking("teal").await;
     let (options, _) = answering(&scene, |asked| {
@@ -48,7 +48,7 @@ async fn choices_and_own_words_reach_the_model() {
     );
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn one_response_takes_the_place_of_answers() {
     let scene = asking("teal").await;
     let (options, _) = answering(&scene, |asked| asked.respond("Surprise me"));
@@ -58,7 +58,7 @@ async fn one_response_takes_the_place_of_answers() {
     assert!(told.contains("Surprise me") && !told.contains("Which colour?"), "{told}");
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn an_answer_that_fits_no_question_is_an_error() {
     let scene = asking("teal").await;
     let (options, asked) = answering(&scene, |_| Decision::deny("Later"));
@@ -81,7 +81,7 @@ async fn an_answer_that_fits_no_question_is_an_error() {
     );
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn questions_reach_can_use_tool_past_a_rule_and_a_hook_that_allow_everything() {
     let scene = asking("teal").await;
     let options =
@@ -94,7 +94,7 @@ async fn questions_reach_can_use_tool_past_a_rule_and_a_hook_that_allow_everythi
     assert!(scene.tool_results()[0].text.contains("Red"));
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn a_list_of_tools_must_name_the_question_tool() {
     for tools in [&["Read"][..], &["Read", "AskUserQuestion"]] {
         let scene = asking("teal").await;
@@ -104,7 +104,7 @@ async fn a_list_of_tools_must_name_the_question_tool() {
     }
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn too_many_questions_or_too_few_options_go_back_to_the_model() {
     let mut lone = colour_question("teal");
     lone["options"].as_array_mut().unwrap().pop();
@@ -117,7 +117,7 @@ async fn too_many_questions_or_too_few_options_go_back_to_the_model() {
     assert_eq!(scene.tool_results().iter().filter(|result| result.is_error).count(), 2);
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn markdown_previews_come_as_written() {
     let scene = asking("```\n<teal>\n```").await;
     let (options, asked) = answering(&scene, |asked| asked.respond("Any"));
@@ -130,7 +130,7 @@ async fn markdown_previews_come_as_written() {
     assert_eq!(previews, [Some("```\n<teal>\n```"), None]);
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn html_previews_are_sanitised_wherever_the_host_sees_them() {
     let html = r#"<div style="color:teal" onclick="bad()">Teal<img src=x onerror="bad()"><iframe src="bad()"></iframe></div>"#;
     let scene = asking(&format!(r#"{html}<a href="javascript:bad()"></a>"#)).await;

@@ -39,7 +39,7 @@ fn with_desk(scene: &Scene, log: Log<&'static str>) -> Options {
     scene.options().mcp_server("desk", server).allowed_tools(["mcp__desk"])
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn one_server_serves_two_sessions() {
     let scene = Scene::new([Reply::tool("mcp__desk__greet", json!({}))]).await;
     let options = with_desk(&scene, Log::new());
@@ -47,7 +47,7 @@ async fn one_server_serves_two_sessions() {
     assert_eq!([one.text(), two.text()], ["done: Hello"; 2]);
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn an_interrupt_cancels_a_call() {
     let scene = Scene::new([Reply::tool("mcp__desk__wait", json!({}))]).await;
     let log = Log::new();

@@ -52,7 +52,7 @@ where
     offered_schema(&scene.last_request(), "StructuredOutput")
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn objects() {
     let review = Review { score: 9, verdict: Verdict::Revise { lines: (1, 2) }, note: None };
     assert_eq!(
@@ -63,7 +63,7 @@ async fn objects() {
     round_trip(BTreeMap::from([(1_u8, true)]), false).await;
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn other_types() {
     round_trip(Verdict::Merge, true).await;
     round_trip(vec![Tree { children: vec![Tree { children: vec![] }] }], true).await;
@@ -72,13 +72,13 @@ async fn other_types() {
     assert!(schema["properties"]["value"]["description"].as_str().unwrap().contains("order"));
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn the_model_gets_to_mend_invalid_output() {
     let replies = vec![output(json!({ "value": 300 })), output(json!({ "value": 30 }))];
     assert_eq!(answer::<u8>(replies).await.0.unwrap(), 30);
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn five_invalid_outputs_are_a_limit() {
     let error = answer::<u8>(vec![output(json!({ "value": "x" })); 5]).await.0.unwrap_err();
     let limit = Limit::StructuredOutputRetries;
@@ -88,7 +88,7 @@ async fn five_invalid_outputs_are_a_limit() {
     );
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn plain_text_or_what_only_the_type_refuses_is_an_error() {
     for reply in [Reply::text("a, 1"), output(json!({ "value": [1, "a"] }))] {
         let error = answer::<(String, u8)>(vec![reply]).await.0.unwrap_err();
@@ -96,7 +96,7 @@ async fn plain_text_or_what_only_the_type_refuses_is_an_error() {
     }
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn a_schema_that_the_cli_would_drop_is_refused_before_any_request() {
     let scene = Scene::new([]).await;
     for (property, fault) in [

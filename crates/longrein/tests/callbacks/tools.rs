@@ -54,7 +54,7 @@ pub(crate) fn offered_schema(request: &Request, name: &str) -> Value {
     schema.clone()
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn a_tool_is_offered_approved_and_called() {
     let scene = Scene::new([call("add", json!({ "a": 2, "b": 3 }))]).await;
     let (add, calls) = counting_tool();
@@ -79,7 +79,7 @@ async fn a_tool_is_offered_approved_and_called() {
     );
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn arguments_are_checked_against_either_kind_of_schema() {
     #[derive(Deserialize, JsonSchema)]
     struct Pair {
@@ -106,7 +106,7 @@ async fn arguments_are_checked_against_either_kind_of_schema() {
     offered_schema(&scene.last_request(), "mcp__host__pair");
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn each_kind_of_result_reaches_the_model() {
     let png = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg==";
     let results = [
@@ -145,7 +145,7 @@ async fn each_kind_of_result_reaches_the_model() {
     );
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn a_large_result_stays_whole_only_when_the_tool_says_so() {
     let scene = Scene::new([call("kept", json!({})), call("filed", json!({}))]).await;
     let large = |name| tool(name, "Say much", async |Nothing {}| Ok("word ".repeat(30_000)));
@@ -182,7 +182,7 @@ async fn hints_reach_the_engine() {
     );
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn one_server_runs_the_calls_of_several_sessions_at_once() {
     let scene = Scene::new([]).await;
     let all_running = Arc::new(Barrier::new(6));
@@ -212,7 +212,7 @@ fn waiting_server() -> (ToolServer, Log<CallContext>) {
     (ToolServer::new([wait]), calls)
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn an_interrupt_cancels_a_call() {
     let scene = Scene::new([call("wait", json!({}))]).await;
     let (server, calls) = waiting_server();
@@ -225,7 +225,7 @@ async fn an_interrupt_cancels_a_call() {
     assert!(matches!(soon(turn.outcome()).await, Ok(Outcome::Interrupted(_))));
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn a_timeout_cancels_a_call() {
     let scene = Scene::new([call("wait", json!({}))]).await;
     let (server, calls) = waiting_server();
@@ -237,7 +237,7 @@ async fn a_timeout_cancels_a_call() {
     soon(first(&calls).await.cancellation.cancelled()).await;
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn a_server_that_cannot_work_is_refused() {
     let scene = Scene::new([]).await;
     let with = |name, schema| Tool::with_schema(name, "", schema, async |_: Value| Ok(()));

@@ -10,7 +10,7 @@ use serde_json::json;
 use crate::common::*;
 use crate::support::*;
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn a_rewind_restores_edited_files_and_removes_new_ones() {
     let scene = Scene::new([]).await;
     let options = scene.options().permission_mode(PermissionMode::AcceptEdits);
@@ -33,7 +33,7 @@ async fn a_rewind_restores_edited_files_and_removes_new_ones() {
     assert_refused(client.rewind_files("unknown").await);
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn a_rewind_without_checkpoints_is_refused() {
     let scene = Scene::new([]).await;
     let client = connect(scene.options()).await;
@@ -43,7 +43,7 @@ async fn a_rewind_without_checkpoints_is_refused() {
     assert_refused(client.rewind_files(prompt).await);
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn only_the_sessions_files_can_be_read() {
     let scene = Scene::new([]).await;
     let path = scene.write("a", "hello").unwrap();
@@ -60,7 +60,7 @@ async fn only_the_sessions_files_can_be_read() {
     assert_refused(client.read_file("gone", FileEncoding::Utf8, None).await);
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn a_seeded_file_counts_as_read_unless_it_has_changed() {
     let scene = Scene::new([]).await;
     let path = scene.write("a", "old").unwrap();
@@ -74,4 +74,23 @@ async fn a_seeded_file_counts_as_read_unless_it_has_changed() {
         call(&scene, &client, Reply::tool("Edit", edit.clone())).await;
         assert_eq!(scene.read("a").unwrap(), text);
     }
+}
+
+#[apply(on_both_engines)]
+async fn checkpoints_belong_to_the_conversation_that_follows_a_clear() {
+    let scene = Scene::new([]).await;
+    scene.api.on("write it", [write("new.txt", "new")]);
+    let options = scene.options().enable_file_checkpointing(true).allowed_tools(["Edit", "Write"]);
+    let client = connect(options.clone()).await;
+    ask(&client, "one").await;
+    ask(&client, longrein::Prompt::command("/clear")).await;
+    let turn = client.send("write it").await.unwrap();
+    let prompt = turn.prompt_id().clone();
+    let id = soon(turn.finish()).await.unwrap().session_id;
+    client.close().await.unwrap();
+    assert!(scene.path("new.txt").exists());
+
+    let resumed = connect(options.resume(id)).await;
+    resumed.rewind_files(prompt).await.unwrap();
+    assert!(!scene.path("new.txt").exists());
 }

@@ -99,7 +99,7 @@ async fn an_option_that_is_not_applied_is_reported_and_nothing_runs() {
     assert!(scene.api.requests().is_empty());
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn a_project_that_changed_while_its_session_waited_is_checked_again() {
     let scene = Scene::new([]).await;
     let pool = Pool::start(scene.options(), sessions(1)).await.unwrap();
@@ -121,7 +121,7 @@ async fn a_dropped_pool_leaves_only_the_sessions_that_were_taken() {
     ask(&taken, "go").await;
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn a_pool_that_cannot_work_does_not_start() {
     let scene = Scene::new([]).await;
     for (options, size) in [
@@ -132,5 +132,22 @@ async fn a_pool_that_cannot_work_does_not_start() {
         assert!(matches!(Pool::start(options, size).await, Err(Error::Invalid(_))));
     }
     let missing = Pool::start(scene.options().cli_path("./gone"), sessions(1)).await;
-    assert!(matches!(missing, Err(Error::CliNotFound { .. })));
+    assert!(matches!(missing, Err(Error::CliNotFound { .. } | Error::Unsupported { .. })));
+}
+
+#[apply(on_both_engines)]
+async fn each_session_of_a_pool_is_new_and_the_pool_refills() {
+    let scene = Scene::new([Reply::text("First turn.")]).await;
+    let elsewhere = scene.write("elsewhere/file", "").unwrap().with_file_name("");
+    let pool = Pool::start(scene.options(), sessions(1).spares(1)).await.unwrap();
+    let claimed = pool.claim(Claim::new(&elsewhere)).await.unwrap();
+
+    let mut ids = BTreeSet::new();
+    let (ready, cold) = (pool.get().await.unwrap(), pool.get().await.unwrap());
+    for (session, cwd) in [(ready, scene.cwd()), (cold, scene.cwd()), (claimed, &elsewhere)] {
+        let messages = collect(session.query("go")).await;
+        assert_eq!((results(&messages)[0].text(), &*init(&messages).cwd), ("First turn.", cwd));
+        assert!(ids.insert(init(&messages).session_id.to_string()));
+    }
+    eventually("the pool refilled", || pool.ready() == 2).await;
 }

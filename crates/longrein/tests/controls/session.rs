@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use crate::common::*;
 use crate::support::*;
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn a_session_describes_itself() {
     let scene = Scene::new([]).await;
     write_skill(&scene, ".claude", "tidy");
@@ -26,7 +26,7 @@ async fn a_session_describes_itself() {
     assert_eq!(client.initialization_result().output_style, "default");
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn reinitializing_keeps_the_prompt_tools_and_hooks() {
     let scene = Scene::new([]).await;
     let seen = Log::new();
@@ -63,7 +63,7 @@ async fn context_and_cost_are_reported() {
     assert_eq!(client.usage().await.unwrap().session.total_cost_usd, done.session_cost_usd);
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn the_model_changes_and_returns_to_the_default() {
     let scene = Scene::new([]).await;
     let client = connect(scene.options()).await;
@@ -77,7 +77,7 @@ async fn the_model_changes_and_returns_to_the_default() {
     }
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn the_thinking_budget_and_display_change_apart() {
     let scene = Scene::new([]).await;
     let client = connect(scene.options().model(HAIKU).thinking(Thinking::Budget(2000))).await;
@@ -97,7 +97,7 @@ async fn the_thinking_budget_and_display_change_apart() {
     assert_eq!(thinking().await, (Some(2000), false));
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn the_permission_mode_changes_unless_it_is_refused() {
     let scene = Scene::new([]).await;
     let client = connect(scene.options().permission_mode(PermissionMode::Default)).await;
@@ -114,7 +114,7 @@ async fn the_permission_mode_changes_unless_it_is_refused() {
     assert_eq!(scene.read("a").unwrap(), "two");
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn a_settings_patch_tells_clearing_from_leaving() {
     let scene = Scene::new([]).await;
     let client = connect(scene.options().permission_mode(PermissionMode::Default)).await;
@@ -132,7 +132,7 @@ async fn a_settings_patch_tells_clearing_from_leaving() {
     assert_eq!(after(patch().clear("model")).await, (false, false));
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn a_new_output_style_is_loaded_and_saved() {
     let scene = Scene::new([]).await;
     let client = connect(scene.options()).await;
@@ -151,7 +151,7 @@ async fn a_new_output_style_is_loaded_and_saved() {
     assert_eq!(saved, json!({ "outputStyle": "pirate" }));
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn skills_and_plugins_are_loaded_again() {
     let scene = Scene::new([]).await;
     let client = connect(scene.options()).await;
@@ -168,7 +168,7 @@ async fn skills_and_plugins_are_loaded_again() {
     assert!(has_command(&client, "kit:sweep"));
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn controls_do_not_keep_a_session_open() {
     let scene = Scene::new([]).await;
     let controls = connect(scene.options()).await.controls();

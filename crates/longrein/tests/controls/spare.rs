@@ -20,7 +20,7 @@ async fn claimed(options: Options, claim: Claim) -> Client {
     try_claim(options, claim).await.unwrap().into_client()
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn a_started_session_asks_nothing_until_its_prompt() {
     let scene = Scene::new([Reply::text("Hello.")]).await;
     let warm = startup(scene.options()).await.unwrap();
@@ -29,10 +29,12 @@ async fn a_started_session_asks_nothing_until_its_prompt() {
     let engine = pid(&warm);
     assert_eq!(soon(warm.query("go").finish()).await.unwrap().text(), "Hello.");
     assert_eq!(scene.api.requests().len(), 1);
-    eventually("the engine ended", || !is_running(engine)).await;
+    if on_cli() {
+        eventually("the engine ended", || !is_running(engine)).await;
+    }
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn the_model_sees_the_same_after_a_warm_start_as_after_a_cold_one() {
     let scene = Scene::new([]).await;
     scene.write("CLAUDE.md", "Always rhyme.").unwrap();
@@ -55,7 +57,7 @@ async fn the_model_sees_the_same_after_a_warm_start_as_after_a_cold_one() {
     }
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn each_option_of_a_claim_takes_effect_as_it_does_cold() {
     let scene = Scene::new([]).await;
     write_skill(&scene, "repo/.claude", "tidy");
@@ -104,7 +106,7 @@ async fn each_option_of_a_claim_takes_effect_as_it_does_cold() {
     }
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn the_spares_callbacks_tools_settings_and_store_outlast_the_claim() {
     let scene = Scene::new([]).await;
     let (seen, store) = (Log::new(), Sessions::new(MemoryStore::new()));
@@ -133,7 +135,7 @@ async fn the_spares_callbacks_tools_settings_and_store_outlast_the_claim() {
     assert_eq!(store.messages(id, MessageOptions::new()).await.unwrap().total, 12);
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn a_claimed_project_is_checked_before_it_can_act() {
     let scene = Scene::new([]).await;
     let hook = json!([{ "hooks": [{ "type": "command", "command": "touch hooked" }] }]);
@@ -149,7 +151,7 @@ async fn a_claimed_project_is_checked_before_it_can_act() {
     assert!(scene.path("repo/hooked").exists());
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn a_spare_refuses_what_belongs_to_a_session_or_a_directory() {
     let scene = Scene::new([]).await;
     let id = "8d0f6c1e-5b7a-4c39-9a52-3e1d7f40b6a8";
@@ -204,7 +206,7 @@ async fn a_spare_can_be_closed_and_tells_when_it_dies() {
     assert!(matches!(spare.claim(Claim::new(scene.cwd())).await, Err(Error::ClaimRefused(_))));
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn an_agent_that_the_claimed_project_lacks_is_refused() {
     let scene = Scene::new([]).await;
     scene.write(".claude/agents/own.md", "---\nname: own\ndescription: Mine\n---\nHelp.").unwrap();

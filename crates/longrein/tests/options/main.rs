@@ -6,6 +6,8 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+#[cfg(feature = "embedded")]
+mod embedded;
 mod extensions;
 mod mcp;
 mod model;

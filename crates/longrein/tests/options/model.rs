@@ -31,7 +31,7 @@ async fn failure(options: Options) -> Outcome {
     error.outcome().unwrap().clone()
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn the_system_prompt_is_empty_unless_the_preset_is_asked_for() {
     let scene = Scene::new([]).await;
     scene.finish(scene.options()).await;
@@ -43,14 +43,14 @@ async fn the_system_prompt_is_empty_unless_the_preset_is_asked_for() {
     assert_mentions(&preset, "Answer in French.");
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn a_preset_without_dynamic_sections_is_the_same_in_any_directory() {
     let prompt = SystemPrompt::preset().exclude_dynamic_sections(true);
     let (here, there) = (Scene::new([]).await, Scene::new([]).await);
     assert_eq!(system(&here, prompt.clone()).await, system(&there, prompt).await);
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn a_system_prompt_can_be_blocks_or_a_file_with_more_appended() {
     let scene = Scene::new([]).await;
     let blocks = SystemPrompt::blocks(["Shared.", SystemPrompt::DYNAMIC_BOUNDARY, "Personal."]);
@@ -63,19 +63,20 @@ async fn a_system_prompt_can_be_blocks_or_a_file_with_more_appended() {
     assert!(text.contains("From a file.") && text.ends_with("Last.") && text.len() < 300, "{text}");
 }
 
-#[tokio::test]
-async fn a_resumed_session_keeps_its_prompt_only_as_a_snapshot() {
-    for (snapshot, kept) in [(true, "First."), (false, "Second.")] {
+#[apply(on_both_engines)]
+async fn a_resumed_session_keeps_its_prompt_unless_told_not_to() {
+    for (snapshot, kept) in [(None, "First."), (Some(true), "First."), (Some(false), "Second.")] {
         let scene = Scene::new([]).await;
-        let with =
-            |text| scene.options().system_prompt(SystemPrompt::from(text).snapshot(snapshot));
+        let prompt =
+            |text| snapshot.into_iter().fold(SystemPrompt::from(text), SystemPrompt::snapshot);
+        let with = |text| scene.options().system_prompt(prompt(text));
         let first = scene.finish(with("First.")).await;
         scene.finish(with("Second.").resume(first.session_id)).await;
         assert_mentions(&scene.last_request().system(), kept);
     }
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn a_large_prompt_and_schema_arrive_whole() {
     let scene = Scene::new([Reply::tool("StructuredOutput", json!({ "sum": 4 }))]).await;
     let prompt = format!("--help {}", large_text());
@@ -88,7 +89,7 @@ async fn a_large_prompt_and_schema_arrive_whole() {
     assert!(scene.last_request().body()["tools"].to_string().contains(&large_text()));
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn the_request_has_the_model_effort_budget_betas_and_application() {
     let scene = Scene::new([]).await;
     let betas = ["context-1m-2025-08-07", "novelty-2030-01-01"];
@@ -115,7 +116,7 @@ async fn the_request_has_the_model_effort_budget_betas_and_application() {
     assert_mentions(request.header("user-agent").unwrap(), "my-app/1.0");
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn thinking_can_have_a_budget_or_be_off() {
     let scene = Scene::new([]).await;
     scene.finish(scene.options().model("claude-sonnet-4-5").thinking(Thinking::Budget(2000))).await;
@@ -124,7 +125,7 @@ async fn thinking_can_have_a_budget_or_be_off() {
     assert_eq!(scene.last_request().body()["thinking"]["type"], "disabled");
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn the_fallback_model_takes_over_from_an_overloaded_one() {
     let scene = Scene::new([Reply::text("Hi").fail_first(3, Fault::Status(529))]).await;
     scene
@@ -134,7 +135,7 @@ async fn the_fallback_model_takes_over_from_an_overloaded_one() {
     assert_eq!(scene.last_request().model(), "claude-sonnet-4-6");
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn turns_and_money_run_out() {
     let scene = Scene::new(vec![bash("true").usage(10_000, 10_000); 5]).await;
     let outcome = failure(scene.options().max_turns(2)).await;
@@ -146,14 +147,14 @@ async fn turns_and_money_run_out() {
     assert_eq!(scene.api.requests().len(), 3);
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn a_failed_request_is_tried_as_often_as_allowed() {
     let scene = Scene::new([Reply::text("Hi").fail_first(2, Fault::Status(500))]).await;
     assert!(matches!(failure(scene.options().api_max_retries(0)).await, Outcome::Failed(_)));
     assert_eq!(retries(&scene, scene.options().api_max_retries(15)).await[0].max_retries, 15);
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn a_reply_that_never_begins_times_out() {
     let scene = Scene::new([Reply::text("Late").delay(Duration::from_secs(3600))]).await;
     let options = scene.options().api_timeout(Duration::from_millis(500)).api_max_retries(0);
@@ -161,7 +162,7 @@ async fn a_reply_that_never_begins_times_out() {
 }
 
 /// Without the option, the stream would be left for longer than any test may wait.
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn a_silent_stream_is_given_up_and_asked_for_again() {
     let scene = Scene::new([Reply::deltas(2, "Hi").fail_first(1, Fault::Stall)]).await;
     let options = scene.options().stream_idle_timeout(Duration::from_secs(10));

@@ -19,7 +19,7 @@ fn expansions(scene: &Scene) -> [bool; 2] {
     [SECRET, EXPANDED].map(|text| scene.last_request().mentions(text))
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn only_a_command_sends_files_and_runs_commands() {
     let (scene, mention) = scene().await;
     let client = Client::connect(scene.options()).await.unwrap();
@@ -35,7 +35,7 @@ async fn only_a_command_sends_files_and_runs_commands() {
     assert_eq!(expansions(&scene), [true; 2]);
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn verbatim_prompts_make_even_a_command_literal() {
     let (scene, mention) = scene().await;
     let client = Client::connect(scene.options().verbatim_prompts(true)).await.unwrap();
@@ -44,7 +44,7 @@ async fn verbatim_prompts_make_even_a_command_literal() {
     assert_eq!(expansions(&scene), [false; 2]);
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn a_blank_prompt_is_refused_unless_it_has_media() {
     let scene = Scene::new([]).await;
     let client = Client::connect(scene.options()).await.unwrap();
@@ -53,7 +53,7 @@ async fn a_blank_prompt_is_refused_unless_it_has_media() {
     assert!(scene.last_request().mentions("application/pdf"));
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn a_prompt_can_join_the_conversation_without_a_request() {
     let scene = Scene::new([]).await;
     let client = Client::connect(scene.options()).await.unwrap();

@@ -13,10 +13,13 @@ use serde_json::json;
 use crate::support::*;
 use crate::{assert_mentions, refusal};
 
-/// A scene, and options whose CLI only leaves a mark.
+/// A scene, and options whose CLI, if they have one, only leaves a mark.
 async fn tripwire() -> (Scene, Options) {
     let scene = Scene::new([]).await;
-    let options = scene.options().cli_path(scene.script("tripwire", "touch started"));
+    let mut options = scene.options();
+    if on_cli() {
+        options = options.cli_path(scene.script("tripwire", "touch started"));
+    }
     (scene, options)
 }
 
@@ -101,7 +104,7 @@ async fn values_that_the_engine_would_ignore_or_misread() {
     assert_refused(&scene, cases).await;
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn settings_that_would_be_dropped() {
     let (scene, options) = tripwire().await;
     let o = || options.clone();
@@ -119,7 +122,7 @@ async fn settings_that_would_be_dropped() {
     assert_refused(&scene, cases).await;
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn files_that_are_missing_or_malformed() {
     let (scene, options) = tripwire().await;
     let o = || options.clone();

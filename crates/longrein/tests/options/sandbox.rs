@@ -151,6 +151,9 @@ async fn start_up_fails_without_the_sandbox_unless_it_is_optional() {
     if !on_cli() {
         let network = SandboxNetwork::default().allowed_domains(["example.com"]);
         let error = refusal(bare().sandbox(SandboxSettings::enabled().network(network))).await;
-        assert!(matches!(error, Error::Unsupported { option: "sandbox", .. }), "{error}");
+        assert!(
+            matches!(error, Error::Unsupported { ref option, .. } if option == "sandbox"),
+            "{error}"
+        );
     }
 }

@@ -57,14 +57,14 @@ async fn debug_output_hides_them() {
     assert!(!shown.contains(SECRET), "{shown}");
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn an_error_names_an_invalid_setting_but_not_its_value() {
     let scene = Scene::new([]).await;
     let error = crate::refusal(scene.options().settings(json!({ "permissions": SECRET }))).await;
     assert!(matches!(&error, Error::Invalid(text) if !text.contains(SECRET)), "{error}");
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn commands_see_no_credentials_but_do_see_the_users_own_env_file() {
     let scene = Scene::new([]).await;
     scene.write("it's mine.sh", "export OWN=kept").unwrap();
@@ -76,7 +76,7 @@ async fn commands_see_no_credentials_but_do_see_the_users_own_env_file() {
     assert_eq!(scene.last_request().header("x-api-key"), Some(Sealed::API_KEY));
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn credentials_can_be_exposed_on_purpose() {
     let scene = Scene::new([]).await;
     let options = scene.options().expose_credentials_to_tools(true);

@@ -11,7 +11,7 @@ use crate::support::*;
 const ID: &str = "7d1c2a52-58d4-4f0b-9c3e-2b6f1e0a9d47";
 const FORK_ID: &str = "0b8f6c1e-3a7d-4e25-8f90-5c4d2e1a7b63";
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn a_session_is_named_resumed_forked_and_continued() {
     let scene = Scene::new(["First.", "Second.", "Third."].map(Reply::text)).await;
     let first = scene.finish(scene.options().session_id(ID).title("--verbose")).await;
@@ -28,7 +28,7 @@ async fn a_session_is_named_resumed_forked_and_continued() {
     assert_eq!((continued.session_id.as_str(), continued.text()), (ID, "Third."));
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn a_resume_can_drop_one_named_turn() {
     let scene = Scene::new(["First.", "Second."].map(Reply::text)).await;
     let client = Client::connect(scene.options().session_id(ID)).await.unwrap();
@@ -42,12 +42,12 @@ async fn a_resume_can_drop_one_named_turn() {
     let rewound = scene.options().resume(ID).resume_session_at(reply.unwrap());
 
     let error = refusal(rewound.clone().resume_drops_turn(MessageId::random())).await;
-    assert!(error.result().is_some(), "{error}");
+    assert!(matches!(error, Error::Startup(_) | Error::Invalid(_)), "{error}");
     scene.finish(rewound.resume_drops_turn(regretted)).await;
     assert!(scene.last_request().mentions("First.") && !scene.last_request().mentions("a regret"));
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn a_session_that_is_not_persisted_cannot_be_resumed() {
     let scene = Scene::new([]).await;
     let done = scene.finish(scene.options().persist_session(false)).await;
@@ -55,7 +55,7 @@ async fn a_session_that_is_not_persisted_cannot_be_resumed() {
     assert!(matches!(error, Error::SessionNotFound(_)), "{error}");
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn checkpoints_let_an_edit_be_undone() {
     let scene = Scene::new([]).await;
     let file = scene.path("new");

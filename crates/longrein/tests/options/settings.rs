@@ -12,7 +12,7 @@ fn hook(command: &str) -> Value {
     json!({ "hooks": { "UserPromptSubmit": [{ "hooks": [{ "type": "command", "command": command }] }] } })
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn only_the_listed_sources_load() {
     let scene = Scene::new([bash("printenv")]).await;
     let user_file = scene.config_dir().join("settings.json");
@@ -31,7 +31,7 @@ async fn only_the_listed_sources_load() {
     }
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn large_settings_outrank_the_files_and_a_host_policy_outranks_them() {
     let scene = Scene::new([bash("echo $WORD"), bash("touch denied")]).await;
     let users = json!({ "env": { "WORD": "user" } });
@@ -49,7 +49,7 @@ async fn large_settings_outrank_the_files_and_a_host_policy_outranks_them() {
     assert!(scene.tool_results()[1].is_error && !scene.path("denied").exists());
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn a_settings_file_loads_as_windows_saves_it_and_its_hooks_can_be_watched() {
     let scene = Scene::new([]).await;
     scene.write("own.json", format!("\u{FEFF}{}\r\n", hook("echo noted"))).unwrap();
@@ -62,7 +62,7 @@ async fn a_settings_file_loads_as_windows_saves_it_and_its_hooks_can_be_watched(
     }
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn a_cloned_repositorys_hook_runs_only_once_it_is_trusted() {
     let scene = Scene::new([]).await;
     let file = scene.write(PROJECT_FILE, hook("touch ran").to_string()).unwrap();
@@ -79,7 +79,7 @@ async fn a_cloned_repositorys_hook_runs_only_once_it_is_trusted() {
     assert!(scene.path("ran").exists());
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn an_inert_project_loads_by_default() {
     let scene = Scene::new([]).await;
     scene.write(PROJECT_FILE, r#"{ "permissions": { "deny": ["Bash"] } }"#).unwrap();
@@ -89,7 +89,7 @@ async fn an_inert_project_loads_by_default() {
     assert!(!scene.last_request().tool_names().contains(&"Bash"));
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn the_config_root_stands_in_for_the_working_directorys_project() {
     let scene = Scene::new([]).await;
     let ran = scene.path("ran");

@@ -7,7 +7,7 @@ use serde_json::json;
 use crate::support::*;
 use crate::{assert_mentions, offered};
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn the_tools_on_offer_are_some_none_or_the_usual() {
     let scene = Scene::new([]).await;
     scene
@@ -20,7 +20,7 @@ async fn the_tools_on_offer_are_some_none_or_the_usual() {
     assert!(scene.last_request().tool_names().contains(&"Edit"));
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn a_deny_rule_beats_an_allow_rule_and_nobody_approves_the_rest() {
     let scene = Scene::new(["touch a,b", "touch secret", "mkdir other"].map(bash)).await;
     let options = scene
@@ -36,7 +36,7 @@ async fn a_deny_rule_beats_an_allow_rule_and_nobody_approves_the_rest() {
     );
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn an_additional_directory_is_open_to_edits_and_others_are_not() {
     let scene = Scene::new([]).await;
     let [inside, outside] = ["two words/new", "new"].map(|name| scene.root().join(name));
@@ -50,7 +50,7 @@ async fn an_additional_directory_is_open_to_edits_and_others_are_not() {
     assert!(inside.exists() && !outside.exists());
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn permissions_can_be_bypassed_on_purpose() {
     let scene = Scene::new([bash("touch made")]).await;
     // Claude Code refuses this mode to root without the variable.
@@ -60,7 +60,7 @@ async fn permissions_can_be_bypassed_on_purpose() {
     assert!(scene.path("made").exists());
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn plan_mode_takes_its_instructions() {
     let scene = Scene::new([]).await;
     let options = scene.options().permission_mode(PermissionMode::Plan);
@@ -68,14 +68,14 @@ async fn plan_mode_takes_its_instructions() {
     assert!(scene.last_request().mentions("Plan in haiku."));
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn an_alias_runs_another_tool() {
     let scene = Scene::new([Reply::tool("Shell", json!({ "command": "echo aliased" }))]).await;
     scene.finish(scene.options().tool_alias("Shell", "Bash")).await;
     assert_eq!(scene.tool_results()[0].text, "aliased");
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn the_model_is_told_the_format_of_previews() {
     let scene = Scene::new([]).await;
     let options =
@@ -84,7 +84,7 @@ async fn the_model_is_told_the_format_of_previews() {
     assert_mentions(&scene.last_request().body()["tools"], "HTML");
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn partial_messages_come_only_when_asked_for() {
     let scene = Scene::new([Reply::deltas(3, "la")]).await;
     for (include, streamed) in [(false, ""), (true, "lalala")] {

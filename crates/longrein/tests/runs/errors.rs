@@ -50,7 +50,7 @@ async fn an_old_cli_is_refused_before_any_prompt() {
     assert!(scene.api.requests().is_empty());
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn a_bad_working_directory_is_named() {
     let scene = Scene::new([]).await;
     for bad in [scene.path("missing"), scene.write("file", "").unwrap()] {
@@ -60,7 +60,7 @@ async fn a_bad_working_directory_is_named() {
     }
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn an_unknown_session_is_named() {
     let scene = Scene::new([]).await;
     let id = SessionId::random();
@@ -117,7 +117,7 @@ async fn a_reply_in_the_wrong_shape_is_a_decode_error() {
     assert!(matches!(client.mcp_server_status().await, Err(Error::Decode { .. })));
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn an_api_failure_is_not_a_success() {
     let scene = Scene::new([Reply::error(500)]).await;
     let error = soon(query("go", scene.options().api_max_retries(0)).await.unwrap().finish())
@@ -134,7 +134,7 @@ async fn an_api_failure_is_not_a_success() {
     assert!(error.to_string().contains(result.text()) && !result.session_id.as_str().is_empty());
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn refused_credentials_are_not_retried_for_minutes() {
     let scene = Scene::new([Reply::error(401)]).await;
     let error = soon(query("go", scene.options()).await.unwrap().finish()).await.unwrap_err();
@@ -143,7 +143,7 @@ async fn refused_credentials_are_not_retried_for_minutes() {
     assert!(scene.api.requests().len() <= 4);
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn passing_faults_of_the_api_are_survived() {
     for fault in [Fault::Status(529), Fault::Cut, Fault::ErrorEvent] {
         let scene =

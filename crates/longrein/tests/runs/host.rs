@@ -5,6 +5,8 @@ use std::process::{Child, Stdio};
 use longrein::Options;
 use longrein_testkit::{Sealed, pinned_cli};
 
+use crate::support::{ENGINE, on_cli};
+
 const ROLE: &str = "LONGREIN_TEST_ROLE";
 const CLI: &str = "LONGREIN_TEST_CLI";
 
@@ -17,7 +19,9 @@ pub(crate) fn start(sealed: &Sealed, role: &str) -> Child {
 
 /// In such a host, its role, and options that inherit its sealed environment.
 pub(crate) fn role() -> Option<(String, Options)> {
-    Some((std::env::var(ROLE).ok()?, Options::new().cli_path(std::env::var_os(CLI)?)))
+    let (role, cli) = (std::env::var(ROLE).ok()?, std::env::var_os(CLI)?);
+    let options = Options::new().engine(ENGINE.get());
+    Some((role, if on_cli() { options.cli_path(cli) } else { options }))
 }
 
 pub(crate) fn kill(mut host: Child) {

@@ -14,11 +14,12 @@ fn script() -> [Reply; 2] {
     [bash("sleep 600 & echo $PPID $$ $! >pids.tmp; mv pids.tmp pids; wait"), bash("touch second")]
 }
 
-/// The engine, the tool's shell and that shell's child, once all three are running.
+/// The engine's process if it has one, the tool's shell and that shell's child, once all are running.
 async fn processes(scene: &Scene) -> Vec<u32> {
     eventually("the tool began", || scene.path("pids").exists()).await;
-    let pids: Vec<_> =
-        scene.read("pids").unwrap().split_whitespace().map(|pid| pid.parse().unwrap()).collect();
+    let pids = scene.read("pids").unwrap();
+    let pids = pids.split_whitespace().skip(usize::from(!on_cli()));
+    let pids: Vec<_> = pids.map(|pid| pid.parse().unwrap()).collect();
     assert!(pids.iter().all(|pid| is_running(*pid)));
     pids
 }
@@ -29,7 +30,7 @@ async fn assert_all_end(scene: &Scene, pids: &[u32]) {
     assert!(!scene.path("second").exists());
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn killing_the_host_ends_the_engine_and_its_tools() {
     if let Some((_, options)) = host::role() {
         query("go", options.allowed_tools(["Bash"])).await.unwrap().finish().await.unwrap();
@@ -42,7 +43,7 @@ async fn killing_the_host_ends_the_engine_and_its_tools() {
     assert_all_end(&scene, &pids).await;
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn a_killed_watchdog_is_replaced() {
     if let Some((_, options)) = host::role() {
         query("go", options.allowed_tools(["Bash"])).await.unwrap().finish().await.unwrap();
@@ -63,7 +64,7 @@ async fn a_killed_watchdog_is_replaced() {
     assert_all_end(&scene, &pids).await;
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn dropping_a_run_ends_everything_and_leaves_it_resumable() {
     let scene = Scene::new(script()).await;
     let run = query("go", scene.options().allowed_tools(["Bash"])).await.unwrap();
@@ -80,7 +81,7 @@ async fn dropping_a_run_ends_everything_and_leaves_it_resumable() {
     assert!(scene.last_request().mentions("sleep 600"));
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn a_cancelled_close_still_ends_everything() {
     let scene = Scene::new(script()).await;
     let client = Client::connect(scene.options().allowed_tools(["Bash"])).await.unwrap();
@@ -93,7 +94,7 @@ async fn a_cancelled_close_still_ends_everything() {
     assert_all_end(&scene, &pids).await;
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn dropping_the_runtime_ends_everything() {
     let scene = Scene::new(script()).await;
     let runtime = tokio::runtime::Runtime::new().unwrap();

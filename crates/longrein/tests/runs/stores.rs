@@ -1,5 +1,6 @@
 //! Runs whose transcript is locked, mirrored to a store, and resumed on another machine.
 
+use std::collections::HashSet;
 use std::path::Path;
 
 use longrein::hook::PreToolUse;
@@ -35,6 +36,14 @@ fn deferring(options: Options) -> Options {
 /// The store has the whole conversation, and nothing more often than the local transcript has it.
 /// Claude Code keeps some of its bookkeeping, which has no `uuid`, to itself.
 async fn assert_stored_once(store: &Sessions, config_dir: &Path, id: &SessionId) {
+    if !on_cli() {
+        assert!(!config_dir.join("projects").exists(), "the embedded engine wrote a local copy");
+        let entries = store.entries(id).await.unwrap();
+        let ids = entries.iter().filter_map(|entry| entry.to_object().unwrap().remove("uuid"));
+        let ids: Vec<_> = ids.collect();
+        assert!(ids.len() >= 2 && ids.iter().collect::<HashSet<_>>().len() == ids.len(), "{ids:?}");
+        return;
+    }
     let object = |entry: Entry| entry.to_object().unwrap();
     let mut stored = store.entries(id).await.unwrap().into_iter().map(object).peekable();
     for local in
@@ -46,7 +55,7 @@ async fn assert_stored_once(store: &Sessions, config_dir: &Path, id: &SessionId)
     assert_eq!(stored.next(), None);
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn a_running_session_cannot_be_resumed_but_can_be_forked() {
     for store in [None, Some(in_memory())] {
         let scene = Scene::new([Reply::text("one"), Reply::text("two")]).await;
@@ -130,7 +139,7 @@ async fn a_resume_that_timed_out_can_be_tried_again_at_once() {
     scene.finish(options).await;
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn a_cleared_conversation_is_stored_under_its_new_id() {
     let scene = Scene::new([]).await;
     let store = in_memory();
@@ -146,7 +155,7 @@ async fn a_cleared_conversation_is_stored_under_its_new_id() {
     }
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn a_pending_call_is_found_in_the_store_and_decided_elsewhere() {
     let scene = Scene::new([bash("touch approved"), Reply::text("done")]).await;
     let store = in_memory();
@@ -204,7 +213,7 @@ mod postgres {
             .lease_duration(Duration::from_secs(3))
     }
 
-    #[tokio::test]
+    #[apply(on_both_engines)]
     async fn a_second_process_finishes_what_a_killed_one_deferred() {
         if let Some((role, options)) = host::role() {
             let (role, url) = role.split_once(' ').unwrap();
@@ -245,7 +254,7 @@ mod postgres {
         assert_eq!(done.text(), "finished");
     }
 
-    #[tokio::test]
+    #[apply(on_both_engines)]
     async fn a_host_killed_mid_turn_frees_the_session_and_loses_nothing() {
         if let Some((url, options)) = host::role() {
             let options = options.allowed_tools(["Bash"]).session_store(connect(&url).await);
@@ -290,7 +299,7 @@ mod postgres {
         assert_stored_once(&store, scene.config_dir(), &id).await;
     }
 
-    #[tokio::test]
+    #[apply(on_both_engines)]
     async fn every_entry_is_stored_once_though_the_server_restarts_mid_run() {
         let Some(server) = Postgres::start().unwrap() else { return };
         let wait = bash("touch began; until [ -e stopped ]; do sleep 0.05; done");
@@ -303,14 +312,20 @@ mod postgres {
         eventually("the command began", || scene.path("began").exists()).await;
         server.stop().unwrap();
         scene.write("stopped", "").unwrap();
-        while !matches!(soon(run.next()).await.unwrap().unwrap(), longrein::Message::Result(_)) {}
+        // The embedded engine does not go on until the tool's result is stored.
+        let is_last_in_outage = |message| match message {
+            longrein::Message::Result(_) => true,
+            longrein::Message::User(_) => !on_cli(),
+            _ => false,
+        };
+        while !is_last_in_outage(soon(run.next()).await.unwrap().unwrap()) {}
         server.restart().unwrap();
 
         let done = soon(run.finish()).await.unwrap();
         assert_stored_once(&store, scene.config_dir(), &done.session_id).await;
     }
 
-    #[tokio::test]
+    #[apply(on_both_engines)]
     async fn a_run_that_is_not_stored_does_not_complete_and_is_uploaded_later() {
         let Some(server) = Postgres::start().unwrap() else { return };
         let scene =
@@ -324,10 +339,16 @@ mod postgres {
         server.stop().unwrap();
 
         let error = soon(warm.query("go").finish()).await.unwrap_err();
-        assert!(matches!(error, Error::NotStored { .. }), "{error}");
-        assert_eq!(error.result().unwrap().text(), "two");
         server.restart().unwrap();
-        assert_eq!(scene.finish(resumed).await.text(), "three");
+        if on_cli() {
+            assert!(matches!(error, Error::NotStored { .. }), "{error}");
+            assert_eq!(error.result().unwrap().text(), "two");
+            assert_eq!(scene.finish(resumed).await.text(), "three");
+        } else {
+            assert!(matches!(error.outcome(), Some(Outcome::Failed(_))), "{error}");
+            assert!(error.to_string().contains("could not be stored"), "{error}");
+            assert_eq!(scene.api.requests().len(), 1);
+        }
         assert_stored_once(&store, scene.config_dir(), &id).await;
     }
 }

@@ -23,7 +23,11 @@ impl Options {
         names::check(&self.config)?;
         settings::check(&self.config)?;
         self.config.output_schema.iter().try_for_each(crate::schema::check_output)?;
-        self.callbacks.hooks.iter().try_for_each(|hook| hook.prepare(&mut self.config))?;
+        let is_embedded = self.is_embedded();
+        self.callbacks
+            .hooks
+            .iter()
+            .try_for_each(|hook| hook.prepare(&mut self.config, is_embedded))?;
         for (name, server) in &self.servers {
             server.check(name)?;
             self.config.mcp_servers.insert(name.clone(), server.config(name));
@@ -49,25 +53,20 @@ impl Options {
     fn check_engine(&self) -> Result<()> {
         #[cfg(feature = "embedded")]
         if !self.is_embedded() && self.resources.is_some() {
-            return Err(Error::Unsupported {
-                option: "resources",
-                reason: "it is for the embedded engine",
-            });
+            return Err(Error::unsupported("resources", "it is for the embedded engine"));
         }
         if !self.is_embedded()
             && self.connector.is_none()
             && self.servers.values().any(AnyMcpServer::has_tool_policies)
         {
-            return Err(Error::Unsupported {
-                option: "RemoteServer::tools",
-                reason: "Claude Code ignores these policies; use permission rules",
-            });
+            return Err(Error::unsupported(
+                "RemoteServer::tools",
+                "Claude Code ignores these policies; use permission rules",
+            ));
         }
         let of_a_process = self.cli.first_set().or(self.connector.as_ref().map(|_| "transport"));
         match of_a_process.filter(|_| self.is_embedded()) {
-            Some(option) => {
-                Err(Error::Unsupported { option, reason: "the embedded engine has no process" })
-            }
+            Some(option) => Err(Error::unsupported(option, "the embedded engine has no process")),
             None => Ok(()),
         }
     }

@@ -121,5 +121,5 @@ fn run_as(name: &str, prepared: &mut Prepared) -> Result<()> {
 
 #[cfg(not(unix))]
 fn run_as(_: &str, _: &mut Prepared) -> Result<()> {
-    Err(Error::Unsupported { option: "user", reason: "it needs Unix" })
+    Err(Error::unsupported("user", "it needs Unix"))
 }

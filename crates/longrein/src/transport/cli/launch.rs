@@ -239,5 +239,5 @@ fn check_ranges(config: &SessionConfig) -> Result<()> {
     } else {
         return Ok(());
     };
-    Err(Error::Unsupported { option, reason })
+    Err(Error::unsupported(option, reason))
 }
