@@ -64,7 +64,6 @@ impl Store {
     ) -> Result<Self> {
         let name = config.env.get("CLAUDE_CODE_PROJECT_DIR_NAME").filter(|name| !name.is_empty());
         let named = name.map(|name| ProjectKey::new(&name.to_string_lossy())).transpose()?;
-        let given = resources.sessions.clone();
         let local = || {
             let files = FileStore::new(places.config_dir.as_ref()?);
             let sessions = Sessions::new(files.locked_by_host(resources.locked_by_host));
