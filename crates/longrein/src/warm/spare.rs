@@ -50,6 +50,8 @@ pub async fn prewarm(options: Options) -> Result<Spare> {
     if options.is_embedded() {
         parked.config.persist_session = Some(false);
         parked.host.session_store = None;
+        // The claimed project may be the one that defines it.
+        parked.config.agent = None;
     }
     Ok(Spare { client: Client::connect(parked).await?, options, _parking: parking })
 }

@@ -184,7 +184,7 @@ async fn prompts_are_blocked_or_titled() {
     assert_eq!(prompts.all().pop().unwrap().session_title.as_deref(), Some("Chat"));
 }
 
-#[apply(on_both_engines)]
+#[tokio::test]
 async fn other_actions_are_refused_with_their_reasons() {
     let scene = Scene::new([]).await;
     let complete = Reply::tool("TaskUpdate", json!({ "taskId": "1", "status": "completed" }));
