@@ -19,8 +19,6 @@ pub(crate) enum Side {
 #[derive(Default)]
 pub(crate) struct Meter {
     pub(crate) system: Vec<SystemText>,
-    /// This agent's own limit on its window.
-    pub(crate) window: Option<u64>,
     /// Estimates.
     pub(super) messages: MessageBreakdown,
     /// What the API counted for the last reply.

@@ -44,7 +44,7 @@ impl Scope {
         let setting = project.settings.all("autoCompactWindow").last().and_then(Value::as_u64);
         let variable = window_variable(&self.session.config).ok().flatten();
         let own = self.kind.as_ref().and_then(|kind| kind.definition.auto_compact_window);
-        let limits = [variable.or(setting), own, self.meter.lock().window];
+        let limits = [variable.or(setting), own];
         let limits = limits.into_iter().flatten().map(|tokens| tokens.max(MIN_WINDOW));
         limits.fold(self.model().context_window, u64::min)
     }

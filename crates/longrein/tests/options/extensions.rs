@@ -17,7 +17,7 @@ fn skill(name: &str) -> String {
     format!("---\nname: {name}\ndescription: About {name}\n---\nSteps of {name}.\n")
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn a_subagent_runs_as_defined_and_its_text_is_forwarded() {
     let task = json!({
         "subagent_type": "reviewer", "description": "Review", "prompt": "[review]",
@@ -38,7 +38,7 @@ async fn a_subagent_runs_as_defined_and_its_text_is_forwarded() {
     )));
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn the_main_conversation_can_be_an_agent() {
     let scene = Scene::new([]).await;
     scene.finish(scene.options().subagent("reviewer", reviewer()).agent("reviewer")).await;
@@ -47,7 +47,7 @@ async fn the_main_conversation_can_be_an_agent() {
     assert_mentions(&request.system(), "You find faults.");
 }
 
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn an_unknown_or_invalid_agent_fails_before_the_model_is_asked() {
     let scene = Scene::new([]).await;
     let error = refusal(scene.options().subagent("reviewer", reviewer()).agent("reveiwer")).await;

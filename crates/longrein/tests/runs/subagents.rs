@@ -153,10 +153,40 @@ async fn it_moves_to_the_background_and_ends_with_the_session() {
     eventually("the command ended", || !is_running(shell)).await;
 }
 
+#[apply(on_both_engines)]
+async fn it_starts_with_its_skills_and_without_claude_md() {
+    let scene = Scene::new([delegate("baker", "[bake]", false)]).await;
+    let skill = "---\nname: bread\ndescription: Loaves\n---\nKnead well.";
+    scene.write(scene.config_dir().join("skills/bread/SKILL.md"), skill).unwrap();
+    scene.write("CLAUDE.md", "Use tabs.").unwrap();
+    scene.api.on("[bake]", [Reply::text("Baked")]);
+    let baker = AgentDefinition::new("Bakes", "Bake.").skills(["bread"]).omit_claude_md(true);
+    scene
+        .finish(scene.options().subagent("baker", baker.critical_system_reminder("No salt.")))
+        .await;
+
+    let told = |request: usize| {
+        let request = scene.api.requests().remove(request).body().to_string();
+        ["Knead well.", "No salt.", "Use tabs."].map(|text| request.contains(text))
+    };
+    assert_eq!((told(0), told(1)), ([false, false, true], [true, true, false]));
+}
+
+#[apply(on_both_engines)]
+async fn the_main_agent_begins_with_its_initial_prompt() {
+    let scene = Scene::new([Reply::text("Warm"), Reply::text("Gone")]).await;
+    let lead = AgentDefinition::new("Leads", "Lead.").initial_prompt("Warm up.");
+    let done = scene.finish(scene.options().subagent("lead", lead).agent("lead")).await;
+
+    assert!(scene.api.requests()[0].mentions("Warm up."));
+    assert_eq!(done.text(), "Gone");
+}
+
 #[cfg(feature = "embedded")]
 mod embedded {
+    use longrein::hook::PreToolUse;
     use longrein::protocol::MemoryScope;
-    use longrein::{Engine, Error, Options};
+    use longrein::{Engine, Error, Matcher, Options};
 
     use super::*;
 
@@ -173,13 +203,11 @@ mod embedded {
             scene.api.on("[errand]", [bash("true"), Reply::text("Found")]);
             // No subagent gets past its call until all have made theirs.
             let all = std::sync::Arc::new(tokio::sync::Barrier::new(100));
-            let options = options(&scene).hook(
-                longrein::Matcher::tool("Bash"),
-                async move |event: longrein::hook::PreToolUse| {
+            let options =
+                options(&scene).hook(Matcher::tool("Bash"), async move |event: PreToolUse| {
                     all.wait().await;
                     Ok(event.proceed())
-                },
-            );
+                });
             let news = task_news(&scene.messages(options).await);
 
             assert_eq!(news.iter().filter(|news| *news == "completed").count(), 100);
@@ -222,6 +250,39 @@ mod embedded {
         ask(&client, "go").await;
 
         assert!(!is_running(shell(&scene).await));
+    }
+
+    #[tokio::test]
+    async fn a_flooding_monitor_is_stopped() {
+        let flood = Reply::tool(
+            "Monitor",
+            json!({ "command": "seq 99999; sleep 600", "description": "Flood" }),
+        );
+        let scene = Scene::new([flood]).await;
+        let messages = scene.messages(options(&scene).allowed_tools(["Bash"])).await;
+
+        assert!(task_news(&messages).contains(&"failed".to_owned()));
+        assert!(scene.last_request().mentions("printed too much"));
+    }
+
+    #[tokio::test]
+    async fn news_does_not_give_up_a_deferred_call() {
+        let command = "until [ -e release ]; do sleep 0.05; done";
+        let wait = Reply::tool("Bash", json!({ "command": command, "run_in_background": true }));
+        let write = Reply::tool("Write", json!({ "file_path": "a", "content": "" }));
+        let scene = Scene::new([wait, write]).await;
+        let options = options(&scene).allowed_tools(["Bash"]);
+        let options =
+            options.hook(Matcher::tool("Write"), async |event: PreToolUse| Ok(event.defer()));
+        let client = Client::connect(options).await.unwrap();
+        collect(client.send("go").await.unwrap()).await;
+        scene.write("release", "").unwrap();
+        let mut background = client.background();
+        while task_news(&[soon(background.next()).await.unwrap().unwrap()]) != ["0 running"] {}
+        ask(&client, "Never mind").await;
+
+        assert_eq!(scene.api.requests().len(), 3);
+        assert!(scene.last_request().mentions("exit code 0"));
     }
 
     #[tokio::test]
