@@ -42,6 +42,9 @@ impl Roster {
             if file.tier == Tier::Managed { &mut managed } else { &mut kinds }.push(kind);
         }
         for (name, definition) in &config.agents {
+            if definition.description.trim().is_empty() {
+                return Err(Error::invalid(format!("the `subagent` {name:?} needs a description")));
+            }
             let kind = Kind::new(name, definition.clone());
             kind.check_supported()?;
             kinds.push(Arc::new(kind));
@@ -68,7 +71,9 @@ impl Roster {
 
     pub(super) fn find(&self, name: &str) -> Result<Arc<Kind>, String> {
         let alike = || self.kinds.values().find(|kind| kind.name.eq_ignore_ascii_case(name));
-        self.kinds.get(name).or_else(alike).cloned().ok_or_else(|| {
+        // A plugin's agent answers to its short name too.
+        let short = || self.kinds.values().find(|kind| kind.name.rsplit(':').next() == Some(name));
+        self.kinds.get(name).or_else(alike).or_else(short).cloned().ok_or_else(|| {
             format!("there is no `agent` {name:?}; there are {:?}", self.kinds.keys())
         })
     }

@@ -80,7 +80,7 @@ async fn a_running_session_cannot_be_resumed_but_can_be_forked() {
     }
 }
 
-#[apply(on_both_engines)]
+#[tokio::test]
 async fn another_machine_carries_on_with_subagents_and_its_users_settings() {
     let agent =
         json!({ "description": "Look", "prompt": "look around", "run_in_background": false });

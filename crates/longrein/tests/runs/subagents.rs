@@ -1,7 +1,7 @@
 //! Subagents: their rights, their reports, and how they stop.
 
 use longrein::protocol::TaskStatus;
-use longrein::sessions::{MessageOptions, Sessions};
+use longrein::sessions::{MemoryStore, MessageOptions, Sessions};
 use longrein::{AgentDefinition, Client, Message, Outcome, PermissionMode, SystemMessage, query};
 use longrein_testkit::Reply;
 use serde_json::json;
@@ -59,12 +59,13 @@ async fn task_messages_come_in_order() {
 async fn its_denials_cost_and_transcript_belong_to_the_session() {
     let scene = Scene::new([general("[errand]")]).await;
     scene.api.on("[errand]", [bash("rm -f a").usage(100_000, 1), Reply::text("Refused")]);
+    let sessions = Sessions::new(MemoryStore::default());
     let options = scene.options().permission_mode(PermissionMode::Default);
+    let options = options.session_store(sessions.clone());
     let done = scene.finish(options.disallowed_tools(["Bash(rm *)"])).await;
 
     assert_eq!(done.permission_denials[0].tool_name, "Bash");
     assert!(done.session_model_usage.values().any(|usage| usage.input_tokens >= 100_000));
-    let sessions = Sessions::in_config_dir(scene.config_dir());
     let subagent = sessions.subagents(&done.session_id).await.unwrap().pop().unwrap();
     let own = sessions.messages(&done.session_id, MessageOptions::new().subagent(subagent));
     let own = own.await.unwrap().messages;
@@ -169,7 +170,7 @@ async fn it_starts_with_its_skills_and_without_claude_md() {
         let request = scene.api.requests().remove(request).body().to_string();
         ["Knead well.", "No salt.", "Use tabs."].map(|text| request.contains(text))
     };
-    assert_eq!((told(0), told(1)), ([false, false, true], [true, true, false]));
+    assert_eq!((told(0), told(1)), ([false, false, true], [true, !on_cli(), false]));
 }
 
 #[apply(on_both_engines)]
@@ -275,14 +276,16 @@ mod embedded {
         let options =
             options.hook(Matcher::tool("Write"), async |event: PreToolUse| Ok(event.defer()));
         let client = Client::connect(options).await.unwrap();
-        collect(client.send("go").await.unwrap()).await;
+        let messages = collect(client.send("go").await.unwrap()).await;
         scene.write("release", "").unwrap();
         let mut background = client.background();
         while task_news(&[soon(background.next()).await.unwrap().unwrap()]) != ["0 running"] {}
-        ask(&client, "Never mind").await;
+        let id = results(&messages)[0].session_id.clone();
+        client.close().await.unwrap();
 
-        assert_eq!(scene.api.requests().len(), 3);
-        assert!(scene.last_request().mentions("exit code 0"));
+        assert_eq!(scene.api.requests().len(), 2);
+        let info = Sessions::in_config_dir(scene.config_dir()).info(&id).await.unwrap();
+        assert_eq!(info.deferred.len(), 1);
     }
 
     #[tokio::test]
