@@ -42,7 +42,6 @@ pub use call::{Call, Refusal};
 pub use checkpoints::Checkpoints;
 pub use definition::Tool;
 pub use environment::Environment;
-pub use fs::create_private_dir;
 pub use outcome::Outcome;
 pub use shell::{BackgroundCommand, CommandHandle, Ending, Lines, Sandbox, SandboxError};
 pub use url::Url;

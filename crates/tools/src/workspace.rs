@@ -120,11 +120,16 @@ impl Workspace {
 
     /// Saves `text` in a new file there, and returns its path.
     pub async fn save_output(&self, text: String) -> io::Result<PathBuf> {
+        self.save_bytes(text.into_bytes(), "txt").await
+    }
+
+    /// Saves `bytes` in a new file there, whose name ends in `extension`, and returns its path.
+    pub async fn save_bytes(&self, bytes: Vec<u8>, extension: &str) -> io::Result<PathBuf> {
         let directory = self.output_dir();
+        let file = directory.join(format!("{}.{extension}", uuid::Uuid::new_v4().simple()));
         let save = move || {
-            let file = directory.join(format!("{}.txt", uuid::Uuid::new_v4().simple()));
             fs::create_private_dir(&directory)?;
-            std::fs::write(&file, text).map(|()| file)
+            std::fs::write(&file, bytes).map(|()| file)
         };
         tokio::task::spawn_blocking(save).await?
     }

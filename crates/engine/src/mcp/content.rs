@@ -1,15 +1,13 @@
 //! What servers return, as the model can take it.
 
-use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use longrein_protocol::{Content, ContentBlock, ImageBlock, InlineSource, MessageId, Source};
+use longrein_protocol::{Content, ContentBlock, ImageBlock, InlineSource, Source};
 use serde_json::{Value, json};
 
 use crate::agent::Scope;
-use crate::sync::unblock;
 use crate::tool::Output;
 use crate::wire::record;
 
@@ -89,20 +87,15 @@ pub(super) async fn save(holder: &Value, data: &str, scope: &Scope) -> (Option<P
     };
     // Read tells a document or an image by its extension.
     let extension = kind.rsplit('/').next().filter(|end| end.chars().all(char::is_alphanumeric));
-    let name = format!("mcp-{}.{}", MessageId::random(), extension.unwrap_or("bin"));
-    let (directory, bytes) = (scope.workspace.output_dir(), STANDARD.decode(data));
-    match unblock(move || write(&directory, &name, &bytes.map_err(io::Error::other)?)).await {
+    let saved = match STANDARD.decode(data) {
+        Ok(bytes) => scope.workspace.save_bytes(bytes, extension.unwrap_or("bin")).await,
+        Err(error) => Err(std::io::Error::other(error)),
+    };
+    match saved {
         Ok(path) => {
             let note = format!("[{what} is saved in {}]", path.display());
             (Some(path), note)
         }
         Err(error) => (None, format!("[{what} could not be saved: {error}]")),
     }
-}
-
-fn write(directory: &Path, name: &str, bytes: &[u8]) -> io::Result<PathBuf> {
-    longrein_tools::create_private_dir(directory)?;
-    let path = directory.join(name);
-    std::fs::File::create_new(&path)?.write_all(bytes)?;
-    Ok(path)
 }

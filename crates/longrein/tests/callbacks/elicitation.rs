@@ -8,7 +8,7 @@ use serde_json::json;
 
 use crate::common::*;
 use crate::gates::fails_closed;
-use crate::support::mcp::*;
+use crate::mcp_server::*;
 use crate::support::*;
 
 fn with_desk(scene: &Scene) -> Options {

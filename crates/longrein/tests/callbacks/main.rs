@@ -3,6 +3,8 @@
 #![cfg(unix)]
 #![allow(clippy::unwrap_used, clippy::panic, reason = "this is test code")]
 
+#[path = "../support/mcp.rs"]
+mod mcp_server;
 #[path = "../support/mod.rs"]
 mod support;
 

@@ -6,7 +6,7 @@ use longrein::protocol::{McpConnection, McpServer, McpServerStatus};
 use longrein::{AnyMcpServer, Client, Error, PermissionMode, StdioServer};
 
 use crate::common::*;
-use crate::support::mcp::*;
+use crate::mcp_server::*;
 use crate::support::*;
 
 fn external() -> AnyMcpServer {
@@ -73,12 +73,12 @@ async fn a_server_is_switched_off_and_on_and_reconnected() {
         };
         assert!(works().await, "{answer}");
 
-        client.toggle_mcp_server("kit", false).await.expect(answer);
+        client.toggle_mcp_server("kit", false).await.unwrap();
         assert_eq!(status(&client, "kit").await.status, McpConnection::Disabled);
         assert!(!works().await, "{answer}");
-        client.toggle_mcp_server("kit", true).await.expect(answer);
+        client.toggle_mcp_server("kit", true).await.unwrap();
         assert!(works().await, "{answer}");
-        client.reconnect_mcp_server("kit").await.expect(answer);
+        client.reconnect_mcp_server("kit").await.unwrap();
         assert!(works().await, "{answer}");
     }
 }

@@ -6,7 +6,7 @@ use longrein::{Approver, Client, Error, Options, PermissionMode, StdioServer};
 use longrein_testkit::Reply;
 use serde_json::json;
 
-use crate::support::mcp::*;
+use crate::mcp_server::*;
 use crate::support::*;
 use crate::{assert_mentions, large_text};
 
@@ -248,4 +248,24 @@ async fn a_server_does_not_get_the_models_credentials() {
     let printed = said(&scene, options.mcp_server("near", stdio_server())).await.remove(0);
     assert_mentions(&printed, "by the session");
     assert_eq!(printed.contains(longrein_testkit::Sealed::API_KEY), on_cli());
+}
+
+#[apply(on_both_engines)]
+async fn a_plugin_brings_its_servers() {
+    let scene = Scene::new([say("plugin_box_kit")]).await;
+    let file = json!({ "mcpServers": { "kit": stdio_server().args(["boxed"]) } });
+    scene.write("box/.claude-plugin/plugin.json", r#"{ "name": "box" }"#).unwrap();
+    scene.write("box/.mcp.json", file.to_string()).unwrap();
+    let options = scene.options().plugins([longrein::Plugin::local(scene.path("box"))]);
+    assert_eq!(said(&scene, options.allowed_tools(["mcp__plugin_box_kit"])).await, ["boxed"]);
+}
+
+#[apply(on_both_engines)]
+async fn a_spare_is_claimed_with_its_server() {
+    let scene = Scene::new([say("near")]).await;
+    let options = scene.options().mcp_server("near", stdio_server().args(["warm"]));
+    let spare = longrein::prewarm(options.allowed_tools(["mcp__near"])).await.unwrap();
+    let warm = soon(spare.claim(longrein::Claim::new(scene.cwd()))).await.unwrap();
+    soon(warm.query("go").finish()).await.unwrap();
+    assert_eq!(scene.tool_results()[0].text, "warm");
 }

@@ -6,8 +6,8 @@ use longrein_testkit::Sealed;
 use serde_json::json;
 
 use crate::assert_mentions;
+use crate::mcp_server::{HttpServer, stdio_server};
 use crate::rendering::config_of;
-use crate::support::mcp::{HttpServer, stdio_server};
 use crate::support::*;
 
 const SECRET: &str = "hunter2";

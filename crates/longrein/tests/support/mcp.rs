@@ -1,5 +1,7 @@
 //! A server on the official TypeScript MCP SDK, over either transport.
 
+#![allow(dead_code, unreachable_pub, reason = "each test binary uses its own part of this")]
+
 use std::process::Stdio;
 
 use longrein::{RemoteServer, StdioServer};
@@ -7,7 +9,7 @@ use longrein_testkit::pinned_sdk;
 use tokio::io::{AsyncBufReadExt, BufReader};
 use tokio::process::{Child, Command};
 
-use super::Scene;
+use crate::support::Scene;
 
 const SCRIPT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/support/mcp-server.mjs");
 

@@ -3,8 +3,6 @@
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic, reason = "this is test code")]
 #![allow(dead_code, unreachable_pub, reason = "each test binary uses its own part of this")]
 
-pub mod mcp;
-
 use std::cell::Cell;
 use std::ops::Deref;
 use std::path::PathBuf;

@@ -10,8 +10,7 @@ use std::io::{self, ErrorKind, Read};
 use std::path::{Component, Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-pub use platform::create_private_dir;
-pub(crate) use platform::{open_unchecked, remove, replace};
+pub(crate) use platform::{create_private_dir, open_unchecked, remove, replace};
 
 use crate::limits;
 use crate::outcome::{Failure, Result};

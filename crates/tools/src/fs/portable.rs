@@ -34,7 +34,6 @@ pub(crate) fn remove(path: &Path) -> io::Result<()> {
     fs::remove_file(unmoved(path)?)
 }
 
-/// Makes a directory, and those above it.
-pub fn create_private_dir(path: &Path) -> io::Result<()> {
+pub(crate) fn create_private_dir(path: &Path) -> io::Result<()> {
     fs::create_dir_all(path)
 }
