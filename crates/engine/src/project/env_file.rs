@@ -15,7 +15,8 @@ const USERS_ENV_FILE: &str = "LONGREIN_USER_ENV_FILE";
 const INDEX: &str = "index.sh";
 
 /// Each hook has a file of its own, so that one cannot overwrite another's.
-const READ_ALL: &str = r#"for __file in "${LONGREIN_USER_ENV_FILE-}" "${CLAUDE_ENV_FILE%/*}"/hook-*.sh; do
+const READ_ALL: &str = r#"
+for __file in "${LONGREIN_USER_ENV_FILE-}" "${CLAUDE_ENV_FILE%/*}"/hook-*.sh; do
     [ ! -f "$__file" ] || . "$__file"
 done
 "#;

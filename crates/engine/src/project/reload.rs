@@ -54,8 +54,8 @@ pub(super) struct Change {
 }
 
 impl Scope {
-    /// Takes up the settings files if they have changed, unless a ConfigChange hook objects. Looking
-    /// before each prompt costs a waiting session nothing, unlike a watcher.
+    /// Takes up the settings files if they have changed, unless a ConfigChange hook objects.
+    /// Looking before each prompt costs a waiting session nothing, unlike a watcher.
     pub(crate) async fn heed_settings_files(self: &Arc<Self>) {
         if let Err(error) = self.reload_changed_files().await {
             self.session.inform(

@@ -27,9 +27,9 @@ pub struct Server {
 }
 
 impl Loader {
-    /// The servers of plugins, the user, `.mcp.json` files, `mcp_config_files` and policy, less those
-    /// that settings reject. Of one name, the later counts. Those of the `mcp_servers` option are
-    /// the caller's to add, if [`permits_mcp_server`](Self::permits_mcp_server).
+    /// The servers of plugins, the user, `.mcp.json` files, `mcp_config_files` and policy, less
+    /// those that settings reject. Of one name, the later counts. Those of the `mcp_servers` option
+    /// are the caller's to add, if [`permits_mcp_server`](Self::permits_mcp_server).
     pub fn mcp_servers(&self) -> Result<Vec<Server>, Error> {
         let mut all = Vec::new();
         let exclusive = self.exclusive_mcp_file();
