@@ -12,6 +12,7 @@ pub struct Call<'a> {
     pub(crate) hook: Option<Hook<'a>>,
     pub(crate) sandboxed: bool,
     pub(crate) bypassable: bool,
+    pub(crate) changing: bool,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -100,6 +101,12 @@ impl<'a> Call<'a> {
         Self { bypassable: false, ..self }
     }
 
+    /// Whether the call may change something, as that of an MCP tool not marked read-only may. Plan
+    /// mode then treats it as it does an edit.
+    pub fn changing(self, changing: bool) -> Self {
+        Self { changing, ..self }
+    }
+
     /// Notes that a `PreToolUse` hook allowed the call.
     pub fn hook_allowed(self) -> Self {
         Self { hook: Some(Hook::Allow), ..self }
@@ -124,6 +131,7 @@ impl<'a> Call<'a> {
             hook: None,
             sandboxed: false,
             bypassable: true,
+            changing: false,
         }
     }
 }

@@ -102,7 +102,8 @@ impl<'a> Judge<'a> {
             return Verdict::Allow(Reason::Hook(None));
         }
         let planning = *self.mode == PermissionMode::Plan;
-        if planning && matches!(call.target, Target::File(file) if file.is_write()) {
+        let is_edit = matches!(call.target, Target::File(file) if file.is_write());
+        if planning && (is_edit || call.changing) {
             return Verdict::Ask(self.by_mode().into());
         }
         if let Some(reason) = whole_tool(Behavior::Allow) {

@@ -8,6 +8,12 @@ use crate::{Error, disk};
 
 const MAX_INDEX_MIB: u64 = 512;
 
+/// The branch that is checked out in `dir`, if it is in a repository and on one.
+pub fn git_branch(dir: &Path) -> Option<String> {
+    let head = disk::read_text(&Checkout::around(dir).ok()??.git_dir.join("HEAD")).ok()??;
+    head.trim().strip_prefix("ref: refs/heads/").map(str::to_owned)
+}
+
 /// A working tree.
 pub(crate) struct Checkout {
     pub(crate) root: PathBuf,

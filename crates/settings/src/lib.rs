@@ -19,6 +19,7 @@ mod warning;
 pub use config_dir::config_dir;
 pub use error::Error;
 pub use front_matter::Document;
+pub use git::git_branch;
 pub use resolve::{
     Layer, Origin, PolicyOrigin, ResolveOptions, ResolvedSettings, resolve_settings,
 };

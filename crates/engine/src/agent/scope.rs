@@ -12,6 +12,7 @@ use crate::context::Meter;
 use crate::prompt::Seen;
 use crate::session::Session;
 use crate::subagent::{Kind, Subagent};
+use crate::subagent::{AGENT, AGENT_ALIAS};
 use crate::sync::Lock;
 use crate::tool::Tool;
 use crate::wire::message;
@@ -77,6 +78,7 @@ impl Scope {
     /// The tool that a call of `name` reaches.
     pub(crate) fn tool(&self, name: &str) -> Option<Arc<dyn Tool>> {
         let name = self.session.config.tool_aliases.get(name).map_or(name, String::as_str);
+        let name = if name == AGENT_ALIAS { AGENT } else { name };
         let mut tools = self.session.all_tools().into_iter();
         tools.find(|tool| tool.name() == name && self.offers(&**tool))
     }

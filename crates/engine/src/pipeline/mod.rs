@@ -164,7 +164,8 @@ impl Passage<'_> {
     }
 
     fn decide(&self, access: &Access, hook: Option<&Permission>) -> Verdict {
-        let call = self.scope.describe(self.tool.name(), access);
+        let changes = self.tool.mcp_server().is_some() && !self.tool.runs_in_parallel(&self.input);
+        let call = self.scope.describe(self.tool.name(), access).changing(changes);
         self.scope.policy.decide(&match hook {
             Some(Permission::Allow) => call.hook_allowed(),
             Some(Permission::Ask(reason)) => call.hook_asked(reason.as_deref()),

@@ -61,13 +61,15 @@ impl Reporter {
                 source: server.source
             })
         });
+        let mut tools = scope.tools();
+        tools.sort_by(|a, b| a.name().cmp(b.name()));
         session.host.system(SystemMessage::Init(Box::new(message!(
             session,
             Init {
                 cwd: scope.workspace.cwd(),
                 model: scope.model().name,
                 permission_mode: scope.policy.mode(),
-                tools: scope.tools().iter().map(|tool| listed_name(tool.name())).collect(),
+                tools: tools.iter().map(|tool| listed_name(tool.name())).collect(),
                 mcp_servers: servers.collect(),
                 agents: Some(project.roster.all().map(|kind| kind.name.clone()).collect()),
                 slash_commands: session

@@ -58,13 +58,15 @@ impl Scope {
     /// which all sessions share.
     fn subagent_kinds(&self) -> Option<String> {
         self.tool(AGENT)?;
-        let is_open = |kind: &&Kind| {
-            !matches!(self.policy.decide(&self.describe(AGENT, &access(kind))), Verdict::Deny(_))
-        };
+        let is_open = |kind: &&Kind| self.may_start(kind);
         let line = |kind: &Kind| format!("\n- {}: {}", kind.name, kind.definition.description);
         let project = self.session.project.current();
         let kinds: String = project.roster.all().filter(is_open).map(line).collect();
         Some(format!("The kinds of subagent that {AGENT} can start:{kinds}"))
+    }
+
+    fn may_start(&self, kind: &Kind) -> bool {
+        !matches!(self.policy.decide(&self.describe(AGENT, &access(kind))), Verdict::Deny(_))
     }
 
     pub(super) fn depth(&self) -> u32 {
@@ -83,6 +85,10 @@ fn prepare(input: &JsonObject, call: &CallContext) -> Result<Prepared, Invalid> 
     let name = input.subagent_type.as_deref().filter(|name| !name.is_empty());
     let project = scope.session.project.current();
     let kind = project.roster.find(name.unwrap_or(GENERAL_PURPOSE))?;
+    // Like a tool that a rule removes, it was never on offer, so this counts as no denial.
+    if !scope.may_start(&kind) {
+        return Err(format!("A permission rule forbids the subagent {}.", kind.name).into());
+    }
     let access = access(&kind);
     let unusable = |why: String| Invalid {
         message: format!("The subagent {} cannot start: {why}", kind.name),

@@ -266,3 +266,17 @@ async fn tools_and_skills_that_the_engine_lacks_are_logged() {
     let is_logged = |name| lines.iter().any(|line| line.contains(name));
     assert_eq!(["Raed", "bkaing", "Agent", "baking"].map(is_logged), [true, true, false, false]);
 }
+
+#[apply(on_both_engines)]
+async fn in_plan_mode_a_rule_allows_only_what_is_marked_read_only() {
+    let scene = Scene::new(["look", "change"].map(|name| call(name, json!({})))).await;
+    let named = |name| tool(name, "Does it", async |Nothing {}| Ok("Done"));
+    let options = serving(&scene, ToolServer::new([named("look").read_only(true), named("change")]))
+        .permission_mode(longrein::PermissionMode::Plan)
+        .settings(json!({ "useAutoModeDuringPlan": false }))
+        .can_use_tool(async |request| Ok(request.deny("Not yet")));
+    scene.finish(options).await;
+
+    let texts: Vec<_> = scene.tool_results().into_iter().map(|result| result.text).collect();
+    assert_eq!(texts, ["Done", "Not yet"]);
+}

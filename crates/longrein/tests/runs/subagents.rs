@@ -92,7 +92,7 @@ async fn a_file_defines_a_kind_and_a_rule_denies_one() {
     scene.write(scene.config_dir().join("agents/poet.md"), file).unwrap();
     scene.api.on("[verse]", [bash("touch a"), Reply::text("One turn too many")]);
     let options = scene.options().allowed_tools(["Bash"]).disallowed_tools(["Agent(Explore)"]);
-    scene.finish(options).await;
+    assert_eq!(scene.finish(options).await.permission_denials, []);
 
     let requests = scene.api.requests();
     assert!(requests[0].mentions("Rhymes") && requests[1].system().contains("You rhyme."));

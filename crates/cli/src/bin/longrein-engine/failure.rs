@@ -20,6 +20,8 @@ pub(crate) enum Failure {
     NotDelivered(String),
     #[error("{what} is invalid: {cause}")]
     Invalid { what: &'static str, cause: serde_json::Error },
+    #[error("permissions cannot be bypassed as root, unless IS_SANDBOX=1 says that it is safe")]
+    BypassAsRoot,
     #[error("a line of input is longer than {MAX_LINE_MIB} MiB")]
     LineTooLong,
     #[error("cannot talk to the host: {0}")]
@@ -44,6 +46,8 @@ impl Failure {
                 result.session_id = id.clone();
             }
             _ if is_on(env, "CLAUDE_CODE_STARTUP_FAILURE_RESULTS") => {
+                let is_root = matches!(self, Self::BypassAsRoot);
+                result.startup_failure_reason = is_root.then_some(StartupFailureReason::BypassRoot);
                 result.session_id = SessionId::random();
             }
             _ => return None,

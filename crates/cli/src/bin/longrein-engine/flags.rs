@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use clap::{ArgAction, Parser};
 use longrein_engine::PROTOCOL_RELEASE;
 use longrein_protocol::{
-    Approver, Environment, McpServer, Plugin, PromptBase, Secret, Selection, SessionConfig,
+    Approver, Environment, McpServer, PermissionMode, Plugin, PromptBase, Secret, Selection, SessionConfig,
     SettingSource, Thinking, parse_json,
 };
 use serde::Deserialize;
@@ -238,7 +238,9 @@ impl Tools {
         config.allowed_tools = self.allowed_tools;
         config.disallowed_tools = self.disallowed_tools;
         config.permission_mode = self.permission_mode.as_deref().map(Into::into);
-        config.allow_dangerously_skip_permissions = self.allow_dangerously_skip_permissions;
+        // The Python SDK has no option for the flag, and gives only the mode.
+        config.allow_dangerously_skip_permissions = self.allow_dangerously_skip_permissions
+            || config.permission_mode == Some(PermissionMode::BypassPermissions);
         config.approver = match (self.permission_prompts.as_deref(), self.permission_prompt_tool) {
             (Some("none"), _) => Some(Approver::Nobody),
             (_, Some(tool)) if tool == "stdio" => Some(Approver::Host),

@@ -73,10 +73,20 @@ async fn start(
     first: Option<&mut HostFrame>,
 ) -> Result<(Signals, Link), Failure> {
     let mut config = handshake::configure(flags, env.clone(), first)?;
+    if config.allow_dangerously_skip_permissions && is_root() && !is_on(env, "IS_SANDBOX") {
+        return Err(Failure::BypassAsRoot);
+    }
     let resources = Resources::default().locked_by_host(is_on(env, Mirror::HOLDS_LOCKS));
     // It is not true of an engine that one of this session's commands starts.
     config.env.changes.insert(Mirror::HOLDS_LOCKS.into(), None);
     Ok((Signals::listen()?, longrein_engine::start(config, resources).await?))
+}
+
+fn is_root() -> bool {
+    cfg_select! {
+        unix => nix::unistd::geteuid().is_root(),
+        _ => false,
+    }
 }
 
 /// Whether a variable holds one of Claude Code's words for "yes".

@@ -128,6 +128,16 @@ async fn what_it_cannot_take_ends_it_with_the_reason() {
 }
 
 #[tokio::test]
+async fn the_mode_alone_bypasses_permissions_but_not_for_root() {
+    let scene = Scene::new([bash("touch made")]).await;
+    let ended = run(&scene, &["--permission-mode=bypassPermissions"], PROMPT).await;
+
+    let is_root = nix::unistd::geteuid().is_root();
+    assert_eq!(ended.stderr.contains("cannot be bypassed as root"), is_root, "{ended:?}");
+    assert_eq!(scene.path("made").exists(), !is_root);
+}
+
+#[tokio::test]
 async fn sigterm_ends_it_and_its_tools_with_no_result() {
     let scene = Scene::new([bash("sleep 600 & echo $! > pid; wait")]).await;
     let child = start(&scene, &["--allowedTools=Bash"], &format!("{PROMPT}\n")).await;
