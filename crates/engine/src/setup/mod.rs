@@ -40,6 +40,7 @@ const HOME: &str = if cfg!(windows) { "USERPROFILE" } else { "HOME" };
 struct Loaded {
     config: SessionConfig,
     places: Places,
+    branch: Option<String>,
     policy: Policy,
     system: Vec<String>,
     project: Project,
@@ -53,7 +54,7 @@ pub(crate) async fn build(
     host: Host,
 ) -> Result<(Agent, Past)> {
     supported::check_options(&config)?;
-    let Loaded { config, places, policy, system, project, kind, servers } =
+    let Loaded { config, places, branch, policy, system, project, kind, servers } =
         unblock(move || load(config)).await?;
     let loaded = project.current();
     let settings = &loaded.settings;
@@ -75,7 +76,7 @@ pub(crate) async fn build(
 
     // Last of all that can fail, since it takes the lease.
     let host = Arc::new(host);
-    let store = Store::new(&config, &places, &resources, &host)?;
+    let store = Store::new(&config, &places, branch, &resources, &host)?;
     let (transcript, mut past) = store.open(&config).await?;
     ledger.resume(past.cost.take());
 
@@ -133,7 +134,8 @@ fn load(mut config: SessionConfig) -> Result<Loaded> {
     }
     let system = prompt::system(&config.system_prompt, cwd)?;
     let servers = Configured::load(&config, &project.current())?;
-    Ok(Loaded { config, places, policy, system, project, kind, servers })
+    let branch = longrein_settings::git_branch(cwd);
+    Ok(Loaded { config, places, branch, policy, system, project, kind, servers })
 }
 
 /// Blocks on the file system.

@@ -40,6 +40,7 @@ struct Row<'a, B> {
     cwd: &'a Path,
     session_id: &'a SessionId,
     version: &'a str,
+    git_branch: &'a str,
 }
 
 #[derive(Serialize)]
@@ -108,6 +109,7 @@ impl Log {
             cwd: &self.transcript.cwd,
             session_id: &self.transcript.id,
             version: env!("CARGO_PKG_VERSION"),
+            git_branch: self.transcript.branch.as_deref().unwrap_or("HEAD"),
         };
         self.transcript.append(&self.part, &row);
         self.leaf = Some(uuid.clone());

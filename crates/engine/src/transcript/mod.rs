@@ -33,6 +33,8 @@ const SYSTEM_PROMPT: &str = "longrein-system-prompt";
 pub(crate) struct Transcript {
     id: SessionId,
     cwd: PathBuf,
+    /// The git branch that the run began on.
+    branch: Option<String>,
     /// Where Claude Code would keep it.
     path: PathBuf,
     /// `None` if the session is not persisted.

@@ -29,6 +29,7 @@ pub(crate) struct Store {
     timeout: Duration,
     persists: bool,
     cwd: PathBuf,
+    branch: Option<String>,
     projects: PathBuf,
     project: ProjectKey,
     mirror: Option<Arc<Host>>,
@@ -59,6 +60,7 @@ impl Store {
     pub(crate) fn new(
         config: &SessionConfig,
         places: &Places,
+        branch: Option<String>,
         resources: &Resources,
         host: &Arc<Host>,
     ) -> Result<Self> {
@@ -79,6 +81,7 @@ impl Store {
             timeout: resources.store_timeout,
             persists,
             cwd: places.cwd.clone(),
+            branch,
             projects: places.config_dir.clone().unwrap_or_default().join("projects"),
             project: named.map_or_else(|| ProjectKey::for_dir(&places.cwd), Ok)?,
             mirror: config.mirror_transcript.then(|| Arc::clone(host)),
@@ -213,6 +216,7 @@ impl Store {
         Transcript {
             id,
             cwd: self.cwd.clone(),
+            branch: self.branch.clone(),
             path,
             writer,
             mirror: self.mirror.clone(),

@@ -271,10 +271,11 @@ async fn tools_and_skills_that_the_engine_lacks_are_logged() {
 async fn in_plan_mode_a_rule_allows_only_what_is_marked_read_only() {
     let scene = Scene::new(["look", "change"].map(|name| call(name, json!({})))).await;
     let named = |name| tool(name, "Does it", async |Nothing {}| Ok("Done"));
-    let options = serving(&scene, ToolServer::new([named("look").read_only(true), named("change")]))
-        .permission_mode(longrein::PermissionMode::Plan)
-        .settings(json!({ "useAutoModeDuringPlan": false }))
-        .can_use_tool(async |request| Ok(request.deny("Not yet")));
+    let options =
+        serving(&scene, ToolServer::new([named("look").read_only(true), named("change")]))
+            .permission_mode(longrein::PermissionMode::Plan)
+            .settings(json!({ "useAutoModeDuringPlan": false }))
+            .can_use_tool(async |request| Ok(request.deny("Not yet")));
     scene.finish(options).await;
 
     let texts: Vec<_> = scene.tool_results().into_iter().map(|result| result.text).collect();

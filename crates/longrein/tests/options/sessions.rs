@@ -67,3 +67,13 @@ async fn checkpoints_let_an_edit_be_undone() {
     client.rewind_files(prompt).await.unwrap();
     assert!(!file.exists());
 }
+
+#[apply(on_both_engines)]
+async fn a_session_is_listed_with_its_branch() {
+    let scene = Scene::new([]).await;
+    assert!(scene.command("git").args(["init", "-qb", "fix/it"]).status().unwrap().success());
+    let done = scene.finish(scene.options()).await;
+
+    let sessions = longrein::sessions::Sessions::in_config_dir(scene.config_dir());
+    assert_eq!(sessions.info(done.session_id).await.unwrap().git_branch.unwrap(), "fix/it");
+}

@@ -6,8 +6,8 @@ use std::path::PathBuf;
 use clap::{ArgAction, Parser};
 use longrein_engine::PROTOCOL_RELEASE;
 use longrein_protocol::{
-    Approver, Environment, McpServer, PermissionMode, Plugin, PromptBase, Secret, Selection, SessionConfig,
-    SettingSource, Thinking, parse_json,
+    Approver, Environment, McpServer, PermissionMode, Plugin, PromptBase, Secret, Selection,
+    SessionConfig, SettingSource, Thinking, parse_json,
 };
 use serde::Deserialize;
 
