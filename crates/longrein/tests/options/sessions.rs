@@ -74,6 +74,6 @@ async fn a_session_is_listed_with_its_branch() {
     assert!(scene.command("git").args(["init", "-qb", "fix/it"]).status().unwrap().success());
     let done = scene.finish(scene.options()).await;
 
-    let sessions = longrein::sessions::Sessions::in_config_dir(scene.config_dir());
+    let sessions = Sessions::in_config_dir(scene.config_dir());
     assert_eq!(sessions.info(done.session_id).await.unwrap().git_branch.unwrap(), "fix/it");
 }
