@@ -39,7 +39,7 @@ enum ToHost {
     Lifecycle(MessageId, CommandState),
     State(SessionState),
     /// A message, and the prompt whose turn it is part of.
-    Said(Message, Option<MessageId>),
+    Said(Box<Message>, Option<MessageId>),
     Result(Box<ResultMessage>),
 }
 
@@ -91,7 +91,7 @@ impl Engine {
         } else {
             Message::Assistant(Box::default())
         };
-        self.output.push_back(ToHost::Said(said, turn.first().cloned()));
+        self.output.push_back(ToHost::Said(said.into(), turn.first().cloned()));
     }
 
     fn finish(&mut self, reason: TerminalReason, completed_comes_first: bool) {
@@ -120,7 +120,8 @@ impl Engine {
             (!running).then(|| SystemMessage::TaskNotification(Box::<TaskNotification>::default()));
         let owner = self.turn.as_ref().and_then(|turn| turn.first().cloned());
         let said = ended.into_iter().chain([SystemMessage::BackgroundTasksChanged(now)]);
-        self.output.extend(said.map(|said| ToHost::Said(Message::System(said), owner.clone())));
+        self.output
+            .extend(said.map(|said| ToHost::Said(Message::System(said).into(), owner.clone())));
         self.has_task = running;
         self.has_news |= !running;
     }
