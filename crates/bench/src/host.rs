@@ -2,43 +2,65 @@
 
 use std::time::Instant;
 
-use longrein::{BoxError, Options, query};
+use futures_util::{StreamExt, TryStreamExt, stream};
+use longrein::{Client, Engine, Message, Options, query};
 
-use crate::sample::{Job, Sample};
+use crate::job::{Job, Run, Sample};
+use crate::{Result, usage};
 
-pub(crate) async fn run(job: Job) -> Result<(), BoxError> {
-    let (began, (cpu_before, _)) = (Instant::now(), usage()?);
-    let options = Options::new().cli_path(job.cli).include_partial_messages(job.partial_messages);
-    let mut run = query("go", options).await?;
-    let mut deltas = 0;
-    while let Some(message) = run.next().await {
-        deltas += usize::from(message?.text_delta().is_some());
+pub(crate) async fn run(job: Job) -> Result {
+    let mut options = match &job.cli {
+        Some(cli) => Options::new().cli_path(cli),
+        None => Options::new().engine(Engine::Embedded),
+    };
+    options = options.include_partial_messages(job.partial_messages);
+    if job.approve {
+        options = options.can_use_tool(async |request| Ok(request.allow()));
     }
-    let result_chars = run.finish().await?.text().len();
-    let (wall_ms, (cpu_ms, peak_mb)) = (began.elapsed().as_secs_f64() * 1e3, usage()?);
-    let sample = Sample { wall_ms, cpu_ms: cpu_ms - cpu_before, peak_mb, deltas, result_chars };
+
+    let (began, cpu_before) = (Instant::now(), usage::cpu_ms()?);
+    let sessions = stream::iter(0..job.sessions).map(async |_| match job.hold_after_turns {
+        0 => Ok((one_query(options.clone()).await?, None)),
+        turns => converse(options.clone(), turns).await,
+    });
+    let (sessions, _held): (_, Vec<_>) =
+        sessions.buffer_unordered(job.at_once).try_collect().await?;
+    let sample = Sample {
+        sessions,
+        wall_ms: millis(began),
+        cpu_ms: usage::cpu_ms()? - cpu_before,
+        // The peak in `getrusage` would be the parent's, which it keeps across `exec`.
+        peak_mb: usage::megabytes("self", "status", "VmHWM")?,
+    };
     println!("{}", serde_json::to_string(&sample)?);
     Ok(())
 }
 
-/// This process's CPU time in milliseconds, and its peak memory in megabytes.
-#[cfg(target_os = "linux")]
-fn usage() -> Result<(f64, f64), BoxError> {
-    use nix::sys::resource::{UsageWho, getrusage};
-    use nix::sys::time::TimeValLike;
-
-    let usage = getrusage(UsageWho::RUSAGE_SELF)?;
-    // The peak in `getrusage` would be the parent's, which it keeps across `exec`.
-    let status = std::fs::read_to_string("/proc/self/status")?;
-    let peak = status.split_whitespace().skip_while(|word| *word != "VmHWM:").nth(1);
-    let peak_kb: f64 = peak.ok_or("the kernel reports no peak memory")?.parse()?;
-    Ok((
-        (usage.user_time() + usage.system_time()).num_microseconds() as f64 / 1e3,
-        peak_kb / 1024.0,
-    ))
+async fn one_query(options: Options) -> Result<Run> {
+    let (began, mut seen) = (Instant::now(), Run::default());
+    let mut run = query("go", options).await?;
+    while let Some(message) = run.next().await {
+        match message? {
+            Message::User(user) => {
+                seen.tool_results +=
+                    user.tool_results().filter(|result| result.is_error != Some(true)).count();
+            }
+            message => seen.deltas += usize::from(message.text_delta().is_some()),
+        }
+    }
+    let result_chars = run.finish().await?.text().len();
+    Ok(Run { wall_ms: millis(began), result_chars, ..seen })
 }
 
-#[cfg(not(target_os = "linux"))]
-fn usage() -> Result<(f64, f64), BoxError> {
-    Err("the benchmark needs Linux".into())
+async fn converse(options: Options, turns: usize) -> Result<(Run, Option<Client>)> {
+    let (began, mut result_chars) = (Instant::now(), 0);
+    let client = Client::connect(options).await?;
+    for _ in 0..turns {
+        result_chars = client.send("go").await?.finish().await?.text().len();
+    }
+    Ok((Run { wall_ms: millis(began), result_chars, ..Run::default() }, Some(client)))
+}
+
+fn millis(since: Instant) -> f64 {
+    since.elapsed().as_secs_f64() * 1e3
 }
