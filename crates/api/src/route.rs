@@ -61,8 +61,7 @@ impl Route {
     pub(crate) fn build(&self) -> Result<reqwest::Client, Error> {
         let mut roots = if self.uses_tls { SYSTEM_ROOTS.clone() } else { RootCertStore::empty() };
         roots.add_parsable_certificates(self.extra_roots.iter().cloned());
-        #[expect(deprecated, reason = "ring lacks post-quantum key exchange, but builds quickly")]
-        let provider = Arc::new(rustls::crypto::ring::default_provider());
+        let provider = Arc::new(rustls::crypto::aws_lc_rs::default_provider());
         let tls = ClientConfig::builder_with_provider(provider)
             .with_safe_default_protocol_versions()
             .map_err(Error::lasting)?

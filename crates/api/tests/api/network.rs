@@ -25,8 +25,7 @@ impl Tls {
         let root = NamedTempFile::new().unwrap();
         std::fs::write(&root, format!("\u{FEFF}{}", identity.cert.pem().replace('\n', "\r\n")))
             .unwrap();
-        #[expect(deprecated, reason = "the provider that the client uses")]
-        let provider = rustls::crypto::ring::default_provider();
+        let provider = rustls::crypto::aws_lc_rs::default_provider();
         let server = ServerConfig::builder_with_provider(provider.into())
             .with_safe_default_protocol_versions()
             .unwrap()

@@ -99,8 +99,7 @@ fn checked(url: Result<Url, url::ParseError>) -> Result<Url> {
 /// has a client of its own, and no proxy, which would resolve the name again.
 async fn get(url: &Url, access: HostAccess) -> Result<Response> {
     static TLS: LazyLock<Result<ClientConfig, rustls::Error>> = LazyLock::new(|| {
-        #[expect(deprecated, reason = "ring builds much faster than the post-quantum provider")]
-        let provider = Arc::new(rustls::crypto::ring::default_provider());
+        let provider = Arc::new(rustls::crypto::aws_lc_rs::default_provider());
         let builder = ClientConfig::builder_with_provider(provider);
         let builder = builder.with_safe_default_protocol_versions()?.with_platform_verifier()?;
         Ok(builder.with_no_client_auth())
