@@ -10,6 +10,8 @@ use crate::{Options, Result};
 #[derive(Debug, Clone)]
 pub(crate) struct ProjectCheck {
     config_root: Option<PathBuf>,
+    /// Claude Code loads skills from these too.
+    additional: Vec<PathBuf>,
     config_dir: Option<PathBuf>,
 }
 
@@ -18,13 +20,18 @@ impl ProjectCheck {
     pub(crate) fn of(options: &Options) -> Option<Self> {
         options.config.setting_sources.is_none().then(|| Self {
             config_root: options.config.project_config_root.clone(),
+            additional: options.config.additional_directories.clone(),
             config_dir: options.config_dir(),
         })
     }
 
     pub(crate) fn run(&self, cwd: Option<&Path>) -> Result<()> {
-        let Some(project) = self.config_root.as_deref().or(cwd) else { return Ok(()) };
-        Ok(longrein_settings::check_project(project, self.config_dir.as_deref())?)
+        let project = self.config_root.as_deref().or(cwd);
+        for directory in project.into_iter().chain(self.additional.iter().map(PathBuf::as_path)) {
+            let directory = cwd.unwrap_or(Path::new("")).join(directory);
+            longrein_settings::check_project(&directory, self.config_dir.as_deref())?;
+        }
+        Ok(())
     }
 }
 

@@ -98,7 +98,8 @@ impl Spare {
         }
         if options.is_local() {
             claim.cwd = check_directory(Some(&claim.cwd))?;
-            options.check_project(Some(&claim.cwd))?;
+            let directories = claim.additional_directories.clone();
+            options.clone().additional_directories(directories).check_project(Some(&claim.cwd))?;
         }
         options.config.cwd = Some(claim.cwd.clone());
         let transcript = Transcript::open(&mut options, None).await?;

@@ -80,6 +80,16 @@ async fn a_cloned_repositorys_hook_runs_only_once_it_is_trusted() {
 }
 
 #[apply(on_both_engines)]
+async fn an_additional_directory_is_checked_like_the_project() {
+    let scene = Scene::new([]).await;
+    let other = scene.root().join("other");
+    let skill = "---\ndescription: Status\n---\n!`touch ran`";
+    scene.write(other.join(".claude/skills/status/SKILL.md"), skill).unwrap();
+
+    assert_mentions(&refusal(scene.options().additional_directories([other])).await, "SKILL.md");
+}
+
+#[apply(on_both_engines)]
 async fn an_inert_project_loads_by_default() {
     let scene = Scene::new([]).await;
     scene.write(PROJECT_FILE, r#"{ "permissions": { "deny": ["Bash"] } }"#).unwrap();
