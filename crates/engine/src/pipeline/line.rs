@@ -23,7 +23,7 @@ pub(crate) struct Place {
 
 impl Place {
     /// Whether a call ahead was deferred, as soon as that is known of them all.
-    pub(super) async fn is_held_up(self, is_deferred: bool) -> bool {
+    pub(super) async fn wait_for_deferrals(self, is_deferred: bool) -> bool {
         let is_held_up = match self.ahead {
             Some(ahead) => ahead.await.is_ok(),
             None => false,

@@ -69,7 +69,7 @@ pub(crate) async fn settle(
 ) -> Settled {
     let scope: &Arc<Scope> = &call.scope;
     let Some(tool) = scope.tool(&block.name) else {
-        place.is_held_up(false).await;
+        place.wait_for_deferrals(false).await;
         return Output::error(format!("There is no tool called {}.", block.name)).into();
     };
     let mut input = block.input.clone();
@@ -113,7 +113,7 @@ impl Passage<'_> {
         let screened = self.screen().await;
         // The calls of a replay are decided one by one, in any order.
         let holds_others = matches!(screened, Err(Halt::Deferred)) && !self.is_replay;
-        let is_held_up = place.is_held_up(holds_others).await;
+        let is_held_up = place.wait_for_deferrals(holds_others).await;
         let (mut prepared, answers) = screened?;
         if is_held_up {
             return Err(Halt::Deferred);
