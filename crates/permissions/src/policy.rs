@@ -20,8 +20,9 @@ use crate::{Call, Error, Reason, Setup, Verdict, save};
 #[derive(Debug, Clone)]
 pub struct Policy {
     state: Arc<RwLock<Arc<State>>>,
-    /// One for each subagent between the main agent and this one.
+    /// One for each definition that binds this agent or an agent above it.
     limits: Vec<Arc<Limits>>,
+    is_subagent: bool,
 }
 
 impl Policy {
@@ -32,7 +33,8 @@ impl Policy {
     /// A rule that cannot be parsed, a mode that is unsupported or not available, or a directory
     /// that cannot be resolved.
     pub fn new(setup: Setup<'_>) -> Result<Self, Error> {
-        Ok(Self { state: Arc::new(RwLock::new(Arc::new(setup.build()?))), limits: Vec::new() })
+        let state = Arc::new(RwLock::new(Arc::new(setup.build()?)));
+        Ok(Self { state, limits: Vec::new(), is_subagent: false })
     }
 
     /// The policy of a subagent that this agent starts. Its `tools`, `disallowed_tools` and
@@ -42,9 +44,18 @@ impl Policy {
     ///
     /// A rule that cannot be parsed, or an unsupported mode.
     pub fn subagent(&self, agent: &AgentDefinition) -> Result<Self, Error> {
-        let mut child = self.clone();
-        child.limits.push(Arc::new(Limits::new(agent, &self.state().places)?));
-        Ok(child)
+        Ok(Self { is_subagent: true, ..self.narrowed(agent)? })
+    }
+
+    /// This agent's own policy, less what a definition takes away.
+    ///
+    /// # Errors
+    ///
+    /// As for [`subagent`](Self::subagent).
+    pub fn narrowed(&self, agent: &AgentDefinition) -> Result<Self, Error> {
+        let mut narrowed = self.clone();
+        narrowed.limits.push(Arc::new(Limits::new(agent, &self.state().places)?));
+        Ok(narrowed)
     }
 
     /// Whether `call` may run.
@@ -264,7 +275,7 @@ impl Policy {
     }
 
     fn change_turn(&self, change: impl FnOnce(&mut State)) {
-        if self.limits.is_empty() {
+        if !self.is_subagent {
             change(Arc::make_mut(&mut self.state.write().unwrap_or_else(PoisonError::into_inner)));
         }
     }

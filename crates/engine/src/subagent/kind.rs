@@ -125,6 +125,6 @@ impl Kind {
     pub(crate) fn lead_policy(&self, policy: &Policy) -> Result<Policy> {
         let mut definition = self.definition.clone();
         definition.tools.iter_mut().for_each(|tools| tools.push(STRUCTURED_OUTPUT.to_owned()));
-        policy.subagent(&definition).map_err(Error::invalid)
+        policy.narrowed(&definition).map_err(Error::invalid)
     }
 }

@@ -3,7 +3,7 @@
 use std::os::unix::fs::symlink;
 
 use longrein::hook::ConfigChange;
-use longrein::{Client, Engine, Error, Matcher, Options};
+use longrein::{AgentDefinition, Client, Engine, Error, Matcher, Options};
 use longrein_testkit::Reply;
 use serde_json::json;
 
@@ -129,4 +129,13 @@ async fn a_skill_chooses_the_model_for_the_rest_of_the_turn() {
     scene.skill("quick", "model: sonnet", "Hurry");
     scene.finish(scene.trusting().model("opus").all_skills()).await;
     assert!(scene.last_request().model().contains("sonnet"));
+}
+
+#[tokio::test]
+async fn a_skills_rules_hold_for_a_main_agent_that_has_a_definition() {
+    let scene = scene([invoke("tidy"), bash("touch a"), bash("mkdir b")]).await;
+    scene.skill("tidy", "allowed-tools: Bash(touch *)\ndisallowed-tools: Bash(mkdir *)", "Tidy");
+    let options = scene.trusting().subagent("lead", AgentDefinition::new("Leads", "You lead."));
+    scene.finish(options.agent("lead").all_skills().allowed_tools(["Bash(mkdir *)"])).await;
+    assert_eq!((scene.path("a").exists(), scene.path("b").exists()), (true, false));
 }
