@@ -62,6 +62,7 @@ impl Scope {
         let project = &self.session.project;
         let mut config = SessionConfig::default();
         config.env.clone_from(&project.own_env);
+        config.expose_credentials_to_tools = self.session.config.expose_credentials_to_tools;
         project.current().settings.apply(&mut config);
         if let Some(files) = &*project.env_files.lock() {
             redirect(&mut config.env, files.dir.path().join(INDEX).into());

@@ -80,5 +80,11 @@ async fn commands_see_no_credentials_but_do_see_the_users_own_env_file() {
 async fn credentials_can_be_exposed_on_purpose() {
     let scene = Scene::new([]).await;
     let options = scene.options().expose_credentials_to_tools(true);
+    assert_mentions(&printed_environment(&scene, options.clone()).await, Sealed::API_KEY);
+
+    // Such a hook gets an environment file, which changes what commands get.
+    let hooks =
+        json!({ "SessionStart": [{ "hooks": [{ "type": "command", "command": "true" }] }] });
+    let options = options.settings(json!({ "hooks": hooks }));
     assert_mentions(&printed_environment(&scene, options).await, Sealed::API_KEY);
 }
