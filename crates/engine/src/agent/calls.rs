@@ -16,6 +16,7 @@ use crate::wire::record;
 
 /// The most calls of one reply that run at once.
 const PARALLEL_CALLS: usize = 128;
+const SPENT: &str = "The budget is spent, so this call was not run.";
 
 /// What the calls of a reply leave to be done once all have a result.
 #[derive(Default)]
@@ -50,6 +51,8 @@ impl Agent {
             }
             // Once a call is deferred, the rest wait with it.
             let is_held_up = !is_replay && !self.deferred.is_empty();
+            // An earlier call can have spent it, as a subagent does.
+            let is_spent = scope.session.ledger.lock().is_spent();
             let mut line = Line::default();
             let settle = |call: &'a ToolUseBlock| {
                 let context = CallContext {
@@ -62,6 +65,7 @@ impl Agent {
                     None if is_held_up => {
                         std::future::ready(Settled::Deferred(call.input.clone())).boxed()
                     }
+                    None if is_spent => std::future::ready(Output::error(SPENT).into()).boxed(),
                     None => pipeline::settle(context, call, is_replay, line.join()).boxed(),
                 }
             };

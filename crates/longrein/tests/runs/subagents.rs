@@ -74,7 +74,7 @@ async fn its_denials_cost_and_transcript_belong_to_the_session() {
 
 #[apply(on_both_engines)]
 async fn it_spends_the_sessions_budget() {
-    let scene = Scene::new([general("[errand]")]).await;
+    let scene = Scene::new([general("[errand]").and(bash("touch late"))]).await;
     scene.api.on("[errand]", [bash("true").usage(100_000, 1), bash("touch late")]);
     let options = scene.options().allowed_tools(["Bash"]).max_budget_usd(0.05);
     let outcome = soon(query("go", options).await.unwrap().outcome()).await.unwrap();
