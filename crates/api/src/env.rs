@@ -18,26 +18,30 @@ pub(crate) fn first(env: &Environment, names: &[&'static str]) -> Option<(&'stat
     names.iter().find_map(|&name| Some((name, text(env, name)?)))
 }
 
-pub(crate) fn is_on(env: &Environment, name: &str) -> bool {
-    text(env, name).is_some_and(|value| {
-        ["1", "true", "yes", "on"].iter().any(|on| value.eq_ignore_ascii_case(on))
-    })
+/// Whether a variable turns something on or off, if it says either.
+pub fn switch(env: &Environment, name: &str) -> Option<bool> {
+    match text(env, name)?.to_ascii_lowercase().as_str() {
+        "1" | "true" | "yes" | "on" => Some(true),
+        "0" | "false" | "no" | "off" => Some(false),
+        _ => None,
+    }
 }
 
-pub(crate) fn number<N: FromStr>(
-    env: &Environment,
-    name: &'static str,
-) -> Result<Option<N>, ConfigError> {
+/// Whether a variable turns something on.
+pub fn is_on(env: &Environment, name: &str) -> bool {
+    switch(env, name) == Some(true)
+}
+
+/// A whole number. Any other value is an error.
+pub fn number<N: FromStr>(env: &Environment, name: &'static str) -> Result<Option<N>, ConfigError> {
     let parse = |value: String| {
         value.parse().map_err(|_| ConfigError::invalid(name, "it must be a whole number"))
     };
     text(env, name).map(parse).transpose()
 }
 
-pub(crate) fn millis(
-    env: &Environment,
-    name: &'static str,
-) -> Result<Option<Duration>, ConfigError> {
+/// A whole number of milliseconds. Any other value is an error.
+pub fn millis(env: &Environment, name: &'static str) -> Result<Option<Duration>, ConfigError> {
     Ok(number(env, name)?.map(Duration::from_millis))
 }
 

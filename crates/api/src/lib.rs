@@ -35,7 +35,7 @@ mod body;
 mod client;
 mod conversation;
 mod endpoint;
-mod env;
+pub mod env;
 mod error;
 mod http;
 pub mod limits;

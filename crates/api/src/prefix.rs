@@ -9,9 +9,20 @@ pub struct Tool(pub(crate) Bytes);
 
 impl Tool {
     /// A tool that the engine runs.
+    ///
+    /// The API refuses the whole request if a schema has alternatives at its top, so those move to
+    /// the description.
     pub fn new(name: &str, description: &str, input_schema: &Value) -> Self {
-        let tool =
-            json!({ "name": name, "description": description, "input_schema": input_schema });
+        let mut description = description.to_owned();
+        let mut schema = input_schema.as_object().cloned().unwrap_or_default();
+        schema.insert("type".to_owned(), "object".into());
+        for keyword in ["allOf", "anyOf", "oneOf"] {
+            if let Some(branches) = schema.shift_remove(keyword) {
+                description +=
+                    &format!("\n\nThe input must also fit {}", json!({ keyword: branches }));
+            }
+        }
+        let tool = json!({ "name": name, "description": description, "input_schema": schema });
         Self(tool.to_string().into())
     }
 

@@ -41,19 +41,21 @@ impl Error {
         Self::Invalid(reason.to_string())
     }
 
-    pub(crate) fn from_api(error: ConfigError) -> Self {
-        match error {
-            ConfigError::Unsupported { variable, .. } => {
-                Self::Unsupported { option: variable, reason: "it needs the CLI engine" }
-            }
-            error => Self::invalid(error),
-        }
-    }
-
     pub(crate) fn from_sandbox(error: SandboxError) -> Self {
         match error {
             SandboxError::Unsupported(what) => {
                 Self::UnsupportedValue { option: "sandbox", value: what }
+            }
+            error => Self::invalid(error),
+        }
+    }
+}
+
+impl From<ConfigError> for Error {
+    fn from(error: ConfigError) -> Self {
+        match error {
+            ConfigError::Unsupported { variable, .. } => {
+                Self::Unsupported { option: variable, reason: "it needs the CLI engine" }
             }
             error => Self::invalid(error),
         }

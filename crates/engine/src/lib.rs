@@ -51,7 +51,7 @@ mod transcript;
 mod wire;
 
 pub use error::Error;
-pub use hooks::raises;
+pub use hooks::{lacks_occasion, raises};
 pub use link::{Link, start};
 pub use longrein_api::{LongPrompt, Model, Models, Prices, ThinkingSupport};
 pub use resources::Resources;

@@ -167,7 +167,11 @@ const BASH: Spec = Spec {
     required: &[("command", Text, "The command. Quote paths that hold spaces.")],
     optional: &[
         ("description", Text, "What it does, in a few plain words, for whoever approves it."),
-        ("timeout", Count, "Milliseconds to wait for it. Default 120000, at most 600000."),
+        (
+            "timeout",
+            Count,
+            "Milliseconds to wait for it. Usually 120000 by default, at most 600000.",
+        ),
         ("run_in_background", Flag, "Return at once with a task id and an output file."),
         (
             "dangerouslyDisableSandbox",

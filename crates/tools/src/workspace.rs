@@ -4,13 +4,13 @@ use std::collections::BTreeMap;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use longrein_protocol::tool::{ReadOutput, ToolOutput};
 
 use crate::fs::{self, Fingerprint};
 use crate::outcome::{Failure, Result, fail};
-use crate::{Checkpoints, Environment, Sandbox, Target};
+use crate::{Checkpoints, Environment, Sandbox, Target, limits};
 
 /// What a session's tools start from.
 #[derive(Debug, Clone)]
@@ -28,6 +28,10 @@ pub struct WorkspaceConfig {
     pub checkpoints: Option<Checkpoints>,
     /// Whether commands may go to the background, as by default. If not, a timeout ends them.
     pub background: bool,
+    /// How long a command is waited for, unless its call says.
+    pub default_timeout: Duration,
+    /// The longest wait that a call can ask for.
+    pub max_timeout: Duration,
 }
 
 impl WorkspaceConfig {
@@ -40,6 +44,8 @@ impl WorkspaceConfig {
             sandbox: None,
             checkpoints: None,
             background: true,
+            default_timeout: limits::COMMAND_DEFAULT_TIME,
+            max_timeout: limits::COMMAND_TIME,
         }
     }
 }

@@ -17,7 +17,6 @@ pub(crate) const INTERRUPTED: &str = "[Request interrupted by user";
 
 /// How often in a row a reply that reached the output limit is continued.
 const CONTINUATIONS: u32 = 3;
-const DEFAULT_ANSWER_ATTEMPTS: u32 = 5;
 
 impl Agent {
     /// Works until the model has nothing more to do, or something stops it.
@@ -147,7 +146,8 @@ impl Agent {
         if turn.answer.is_some() {
             return self.try_to_stop(turn).await;
         }
-        if turn.invalid_answers > 0 && turn.invalid_answers >= self.answer_attempts() {
+        turn.stop_blocks = 0;
+        if turn.invalid_answers >= self.scope.session.limits.answer_attempts.max(1) {
             return Err(Ending::NoValidAnswer);
         }
         // A prompt must not join a turn that will make no further request.
@@ -241,14 +241,17 @@ impl Agent {
         if answers.context.is_empty() {
             return Err(Ending::Completed);
         }
+        turn.stop_blocks += 1;
+        let limit = scope.session.limits.stop_blocks;
+        if limit > 0 && turn.stop_blocks > limit {
+            let text =
+                format!("A hook kept the agent working {limit} times in a row, and is overruled.");
+            scope.session.inform("warning", text, false);
+            return Err(Ending::Completed);
+        }
         (turn.stop_hook_active, turn.answer) = (true, None);
         self.add_announced(turn, prompt::note(&answers.context.join("\n\n")), true);
         Ok(())
-    }
-
-    fn answer_attempts(&self) -> u32 {
-        let attempts = self.scope.session.config.env.get("MAX_STRUCTURED_OUTPUT_RETRIES");
-        attempts.and_then(|text| text.to_str()?.parse().ok()).unwrap_or(DEFAULT_ANSWER_ATTEMPTS)
     }
 }
 

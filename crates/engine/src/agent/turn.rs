@@ -34,6 +34,8 @@ pub(crate) struct Turn {
     pub(super) was_silent: bool,
     pub(super) cut_off_replies: u32,
     pub(super) stop_hook_active: bool,
+    /// How often hooks have kept the agent working since it last used a tool.
+    pub(super) stop_blocks: u32,
 }
 
 impl Turn {
@@ -58,6 +60,7 @@ impl Turn {
             was_silent: false,
             cut_off_replies: 0,
             stop_hook_active: false,
+            stop_blocks: 0,
         }
     }
 

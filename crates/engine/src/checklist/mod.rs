@@ -4,12 +4,12 @@ mod tools;
 
 use std::collections::{BTreeMap, HashMap};
 
+use longrein_api::env::{is_on, switch};
 use longrein_protocol::tool::{Todo, TodoStatus};
 use longrein_protocol::{JsonObject, Selection, SessionConfig, TaskId};
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::tools::tools;
-use crate::setup::switch;
 use crate::transcript::Transcript;
 
 const TOOLS: [&str; 5] = ["TaskCreate", "TaskGet", "TaskList", "TaskUpdate", "TodoWrite"];
@@ -75,10 +75,10 @@ impl Checklist {
             Some(Selection::Only(names)) => &names[..],
             _ => &[],
         };
-        let is_wanted = switch(config, "CLAUDE_CODE_ENABLE_TODO_TOOLS") == Some(true)
+        let is_wanted = is_on(&config.env, "CLAUDE_CODE_ENABLE_TODO_TOOLS")
             || LIST_KEEPERS.iter().any(|start| model.starts_with(start))
             || selected.iter().chain(&config.allowed_tools).any(|name| TOOLS.contains(&&**name));
-        let style = match switch(config, "CLAUDE_CODE_ENABLE_TASKS") {
+        let style = match switch(&config.env, "CLAUDE_CODE_ENABLE_TASKS") {
             Some(false) => Style::Todos,
             _ => Style::Tasks,
         };

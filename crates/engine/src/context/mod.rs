@@ -4,14 +4,12 @@ mod commands;
 mod meter;
 mod usage;
 
-use longrein_protocol::SessionConfig;
+use longrein_api::env::is_on;
 use serde_json::Value;
 
 pub(crate) use self::commands::{Compact, Context};
 pub(crate) use self::meter::{Meter, Side, estimate};
 use crate::agent::Scope;
-use crate::error::{Error, Result};
-use crate::setup::switch;
 
 /// The most tokens that the model may spend on a summary.
 pub(crate) const SUMMARY_TOKENS: u32 = 32_000;
@@ -21,15 +19,6 @@ const RESERVE: u64 = SUMMARY_TOKENS as u64 + 1_000;
 
 /// A smaller window would be compacted at almost every step.
 const MIN_WINDOW: u64 = 100_000;
-
-const WINDOW_VARIABLE: &str = "CLAUDE_CODE_AUTO_COMPACT_WINDOW";
-
-/// The limit on the window that the environment sets.
-pub(crate) fn window_variable(config: &SessionConfig) -> Result<Option<u64>> {
-    let text = config.env.get(WINDOW_VARIABLE).filter(|text| !text.is_empty());
-    let tokens = text.map(|text| text.to_string_lossy().parse()).transpose();
-    tokens.map_err(|_| Error::invalid(format!("{WINDOW_VARIABLE} must be a number of tokens")))
-}
 
 impl Scope {
     /// The tokens that this agent's next request would take.
@@ -42,9 +31,8 @@ impl Scope {
     pub(crate) fn window(&self) -> u64 {
         let project = self.session.project.current();
         let setting = project.settings.all("autoCompactWindow").last().and_then(Value::as_u64);
-        let variable = window_variable(&self.session.config).ok().flatten();
         let own = self.kind.as_ref().and_then(|kind| kind.definition.auto_compact_window);
-        let limits = [variable.or(setting), own];
+        let limits = [self.session.limits.window.or(setting), own];
         let limits = limits.into_iter().flatten().map(|tokens| tokens.max(MIN_WINDOW));
         limits.fold(self.model().context_window, u64::min)
     }
@@ -53,9 +41,10 @@ impl Scope {
     pub(crate) fn compact_threshold(&self) -> Option<u64> {
         let window = self.window();
         let project = self.session.project.current();
-        let is_set = |name| switch(&self.session.config, name) == Some(true);
-        let is_on = project.settings.all("autoCompactEnabled").last().is_none_or(|on| on != false)
-            && !["DISABLE_AUTO_COMPACT", "DISABLE_COMPACT"].into_iter().any(is_set);
-        is_on.then(|| window - RESERVE.min(window / 2))
+        let is_set = |name| is_on(&self.session.config.env, name);
+        let compacts =
+            project.settings.all("autoCompactEnabled").last().is_none_or(|on| on != false)
+                && !["DISABLE_AUTO_COMPACT", "DISABLE_COMPACT"].into_iter().any(is_set);
+        compacts.then(|| window - RESERVE.min(window / 2))
     }
 }

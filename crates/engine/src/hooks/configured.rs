@@ -13,21 +13,25 @@ use super::{EVENTS, Hook, Matcher};
 use crate::agent::Scope;
 use crate::error::{Error, Result};
 
-/// Events of features that this engine lacks. Their hooks miss nothing.
-const WITHOUT_OCCASION: [&str; 6] = [
-    hook::DirectoryAdded::NAME,
-    hook::PermissionDenied::NAME,
-    hook::Setup::NAME,
-    hook::TeammateIdle::NAME,
-    hook::WorktreeCreate::NAME,
-    hook::WorktreeRemove::NAME,
-];
+/// Whether this hook event belongs to a feature that the engine refuses, such as `auto` mode. Claude
+/// Code would not raise it in such a session either, so its hooks miss nothing.
+pub fn lacks_occasion(event: &str) -> bool {
+    matches!(
+        event,
+        hook::DirectoryAdded::NAME
+            | hook::PermissionDenied::NAME
+            | hook::Setup::NAME
+            | hook::TeammateIdle::NAME
+            | hook::WorktreeCreate::NAME
+            | hook::WorktreeRemove::NAME
+    )
+}
 
 /// Refuses a hook that would not run as it is written.
 pub(crate) fn check(hook: &load::Hook) -> Result<()> {
     Matcher::new(hook.matcher.as_deref()).map_err(Error::Invalid)?;
     let reason = match hook.event.as_str() {
-        event if WITHOUT_OCCASION.contains(&event) => return Ok(()),
+        event if lacks_occasion(event) => return Ok(()),
         _ if hook.action.kind != "command" => {
             "hooks of the types `http`, `prompt`, `agent` and `mcp_tool` need the CLI engine"
         }

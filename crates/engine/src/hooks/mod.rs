@@ -17,6 +17,7 @@ use serde_json::{Value, json};
 
 pub(crate) use self::answers::{Answers, Permission};
 use self::command::Exit;
+pub use self::configured::lacks_occasion;
 pub(crate) use self::configured::{check, configured};
 pub(crate) use self::host::from_host;
 pub(crate) use self::matcher::Matcher;

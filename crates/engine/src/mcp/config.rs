@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Weak};
 use std::time::Duration;
 
+use longrein_api::env;
 use longrein_protocol::{McpProvenance, McpServer, SessionConfig, ToolPolicy};
 use longrein_settings::load::{self, Loader, Tier};
 use serde_json::json;
@@ -102,8 +103,8 @@ impl Configured {
     /// Blocks on the file system.
     pub(crate) fn load(config: &SessionConfig, project: &Arc<Snapshot>) -> Result<Self> {
         let limits = Limits {
-            timeout: millis(config, "MCP_TIMEOUT")?.unwrap_or(CONNECT_TIMEOUT),
-            call_timeout: millis(config, "MCP_TOOL_TIMEOUT")?.unwrap_or(Duration::MAX),
+            timeout: env::millis(&config.env, "MCP_TIMEOUT")?.unwrap_or(CONNECT_TIMEOUT),
+            call_timeout: env::millis(&config.env, "MCP_TOOL_TIMEOUT")?.unwrap_or(Duration::MAX),
         };
         let mut entries = BTreeMap::new();
         for entry in project.loader.mcp_servers()?.into_iter().map(Entry::from_file) {
@@ -142,15 +143,5 @@ fn unsupported(config: &McpServer) -> Option<&'static str> {
             signs_in.then_some("a server with `oauth` or `headersHelper` needs the CLI engine")
         }
         _ => Some("transports other than stdio and streamable HTTP need the CLI engine"),
-    }
-}
-
-fn millis(config: &SessionConfig, name: &str) -> Result<Option<Duration>> {
-    let Some(value) = config.env.get(name).filter(|value| !value.is_empty()) else {
-        return Ok(None);
-    };
-    match value.to_string_lossy().trim().parse() {
-        Ok(millis) => Ok(Some(Duration::from_millis(millis))),
-        Err(_) => Err(Error::invalid(format!("`{name}` must be a whole number of milliseconds"))),
     }
 }

@@ -7,7 +7,7 @@ use longrein_protocol::JsonObject;
 use serde_json::{Value, json};
 
 use super::server::Link;
-use super::tool::{prepared, rule_name};
+use super::tool::rule_name;
 use super::{Servers, content};
 use crate::agent::Scope;
 use crate::tool::{Access, CallContext, Invalid, Output, Prepared, Tool};
@@ -62,10 +62,10 @@ impl ResourceTool {
             servers = vec![servers.swap_remove(at)];
         }
         match (self, text("server").and(servers.first()), text("uri")) {
-            (Self::List, ..) => Ok(prepared(Access::Harmless, call, list(servers))),
+            (Self::List, ..) => Ok(Prepared::interruptible(Access::Harmless, call, list(servers))),
             (Self::Read, Some((_, link)), Some(uri)) => {
                 let work = read(Arc::clone(link), uri.to_owned(), Arc::clone(&call.scope));
-                Ok(prepared(Access::Harmless, call, work))
+                Ok(Prepared::interruptible(Access::Harmless, call, work))
             }
             (Self::Read, ..) => Err("Give both `server` and `uri`.".into()),
         }

@@ -1,7 +1,6 @@
 //! A tool of an MCP server.
 
 use std::collections::HashSet;
-use std::fmt::Write;
 use std::sync::Arc;
 
 use futures_util::future::{BoxFuture, ready};
@@ -14,7 +13,7 @@ use super::config::Entry;
 use super::server::Link;
 use super::{abridged, content};
 use crate::agent::Scope;
-use crate::tool::{Access, CallContext, Invalid, Output, Prepared, RESULT_LIMIT, Tool};
+use crate::tool::{Access, CallContext, Invalid, Prepared, RESULT_LIMIT, Tool};
 use crate::wire::record;
 
 /// The longest name that the API takes for a tool.
@@ -51,9 +50,10 @@ impl McpTool {
             let fits = !is_anothers && natural_name.len() <= MAX_NAME && taken.insert(plain);
             let name = if fits { natural_name.clone() } else { unique(&natural_name, &info.name) };
             let asked = listed["_meta"]["anthropic/maxResultSizeChars"].as_u64();
+            let description = abridged(info.description.as_deref().unwrap_or_default());
             Some(Arc::new(Self {
                 result_limit: asked.map_or(RESULT_LIMIT, |n| n.min(MAX_RESULT_LIMIT) as usize),
-                definition: definition(&name, &info, &listed["inputSchema"]),
+                definition: longrein_api::Tool::new(&name, &description, &listed["inputSchema"]),
                 origin: entry.origin(),
                 permission: entry.policy(&info.name).and_then(permission),
                 link: Arc::clone(link),
@@ -112,7 +112,7 @@ impl Tool for McpTool {
         let meta = json!({ "claudecode/toolUseId": call.id });
         let params = json!({ "name": self.info.name, "arguments": input, "_meta": meta });
         let (link, scope) = (Arc::clone(&self.link), Arc::clone(&call.scope));
-        Box::pin(ready(Ok(prepared(self.access(&scope), call, async move {
+        Box::pin(ready(Ok(Prepared::interruptible(self.access(&scope), call, async move {
             let result = link.request("tools/call", params, link.call_timeout).await?;
             Ok(content::output(result, &scope).await)
         }))))
@@ -121,21 +121,6 @@ impl Tool for McpTool {
     fn render(&self, data: &Value) -> Content {
         content::content(data.get("content").unwrap_or(data))
     }
-}
-
-/// A call that does `work` unless its turn is interrupted.
-pub(super) fn prepared(
-    access: Access,
-    call: &CallContext,
-    work: impl Future<Output = Result<Output, String>> + Send + 'static,
-) -> Prepared {
-    let cancel = call.cancel.clone();
-    Prepared::new(access, async move {
-        match cancel.run_until_cancelled(work).await {
-            Some(output) => output.unwrap_or_else(Output::error),
-            None => Output::error("The call was interrupted."),
-        }
-    })
 }
 
 /// What permission rules call a whole server.
@@ -165,19 +150,6 @@ fn info(listed: &Value) -> Option<McpToolInfo> {
             open_world: hint("openWorldHint"),
         })),
     }))
-}
-
-fn definition(name: &str, info: &McpToolInfo, schema: &Value) -> longrein_api::Tool {
-    let mut description = abridged(info.description.as_deref().unwrap_or_default());
-    let mut schema = schema.as_object().cloned().unwrap_or_default();
-    schema.insert("type".to_owned(), "object".into());
-    // The API refuses the whole request if one schema has any of these at its top.
-    for keyword in ["allOf", "anyOf", "oneOf"] {
-        if let Some(branches) = schema.shift_remove(keyword) {
-            _ = write!(description, "\n\nThe input must also fit {}", json!({ keyword: branches }));
-        }
-    }
-    longrein_api::Tool::new(name, &description, &schema.into())
 }
 
 /// The stricter of the tool's own policy and its organization's.

@@ -29,7 +29,7 @@ use crate::hooks::Hooks;
 use crate::host::Host;
 use crate::mcp::Servers;
 use crate::project::Project;
-use crate::setup::Places;
+use crate::setup::{Limits, Places};
 use crate::sync::Lock;
 use crate::tasks::Tasks;
 use crate::tool::Tool;
@@ -42,6 +42,7 @@ pub(crate) struct Session {
     /// With the `env` of the settings laid over it.
     pub(crate) config: SessionConfig,
     pub(crate) places: Places,
+    pub(crate) limits: Limits,
     pub(crate) host: Arc<Host>,
     pub(crate) client: Client,
     pub(crate) queue: Queue,

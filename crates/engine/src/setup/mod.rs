@@ -1,5 +1,6 @@
 //! From a configuration to a session that is ready for its first prompt.
 
+mod limits;
 mod sandbox;
 mod settings;
 mod supported;
@@ -15,12 +16,12 @@ pub(crate) use longrein_settings::load::Places;
 use longrein_tools::{Checkpoints, Environment, Sandbox, Workspace, WorkspaceConfig};
 use tokio_util::sync::CancellationToken;
 
+pub(crate) use self::limits::Limits;
 pub(crate) use self::settings::Layers;
 pub(crate) use self::supported::check_settings;
 use crate::Resources;
 use crate::agent::{Agent, Scope};
 use crate::checklist::Checklist;
-use crate::context;
 use crate::error::{Error, Result};
 use crate::hooks::Hooks;
 use crate::host::Host;
@@ -59,8 +60,7 @@ pub(crate) async fn build(
     let loaded = project.current();
     let settings = &loaded.settings;
 
-    let client =
-        Client::new(&resources.http, &resources.models, &config).map_err(Error::from_api)?;
+    let client = Client::new(&resources.http, &resources.models, &config)?;
     let mut model = model_options(&config, settings)?;
     kind.iter().for_each(|kind| kind.lead_model(&config, &mut model));
     let mut ledger = Ledger::new(config.max_budget_usd)?;
@@ -72,7 +72,7 @@ pub(crate) async fn build(
     let tools = tool::built_in(&config)?;
     let env = command_environment(&config);
     let sandbox = sandbox::start(&config, &loaded, &places, &policy, &env).await?;
-    context::window_variable(&config)?;
+    let limits = Limits::new(&config.env)?;
 
     // Last of all that can fail, since it takes the lease.
     let host = Arc::new(host);
@@ -80,7 +80,7 @@ pub(crate) async fn build(
     let (transcript, mut past) = store.open(&config).await?;
     ledger.resume(past.cost.take());
 
-    let workspace = workspace(&config, &places, &store, &transcript, env, sandbox);
+    let workspace = workspace(&config, &places, &store, &transcript, env, sandbox, &limits);
     let keeps_prompt = config.system_prompt.snapshot != Some(false);
     let system = past.system.take().filter(|_| keeps_prompt).unwrap_or(system);
     let model_name = client.model(model.model.as_deref()).name;
@@ -99,6 +99,7 @@ pub(crate) async fn build(
         transcript: Lock::new(Arc::new(transcript)),
         stopped: abandoned.child_token(),
         abandoned,
+        limits,
         project,
         store,
         client,
@@ -186,7 +187,7 @@ fn is_trusted(places: &Places, config: &SessionConfig) -> bool {
 
 /// The options, then the variables, then the settings.
 fn model_options(config: &SessionConfig, settings: &Layers) -> Result<ModelOptions> {
-    let mut options = ModelOptions::from_config(config).map_err(Error::from_api)?;
+    let mut options = ModelOptions::from_config(config)?;
     options.model = options.model.or_else(|| settings.text("model").map(str::to_owned));
     options.effort = options.effort.or_else(|| settings.text("effortLevel").map(Effort::from));
     if settings.all("alwaysThinkingEnabled").last().is_some_and(|on| on == false) {
@@ -217,22 +218,15 @@ fn workspace(
     transcript: &Transcript,
     env: Environment,
     sandbox: Option<Sandbox>,
+    limits: &Limits,
 ) -> Workspace {
     let mut workspace = WorkspaceConfig::new(&places.cwd, store.folder.output(transcript));
     let backups = store.folder.backups(transcript);
     workspace.checkpoints = config.enable_file_checkpointing.then(|| Checkpoints::new(backups));
     (workspace.env, workspace.sandbox) = (env, sandbox);
     workspace.background = has_background(config);
+    (workspace.default_timeout, workspace.max_timeout) = (limits.command, limits.longest_command);
     Workspace::new(workspace)
-}
-
-/// Whether a variable turns something on or off.
-pub(crate) fn switch(config: &SessionConfig, name: &str) -> Option<bool> {
-    match config.env.get(name)?.to_str()?.trim().to_ascii_lowercase().as_str() {
-        "1" | "true" | "yes" | "on" => Some(true),
-        "0" | "false" | "no" | "off" => Some(false),
-        _ => None,
-    }
 }
 
 /// The text of a file that an option names.

@@ -3,13 +3,13 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use longrein_api::env::is_on;
 use longrein_protocol::{AgentInfo, SessionConfig};
 use longrein_settings::load::{self, Tier};
 
 use super::{Kind, built_in};
 use crate::error::{Error, Result};
 use crate::project::Snapshot;
-use crate::setup::switch;
 use crate::wire::record;
 
 pub(crate) struct Roster {
@@ -33,7 +33,7 @@ impl Roster {
     /// there for other sessions.
     pub(crate) fn new(files: &[load::Agent], config: &SessionConfig) -> Result<Self> {
         let mut kinds = Vec::new();
-        if switch(config, "CLAUDE_AGENT_SDK_DISABLE_BUILTIN_AGENTS") != Some(true) {
+        if !is_on(&config.env, "CLAUDE_AGENT_SDK_DISABLE_BUILTIN_AGENTS") {
             kinds.extend_from_slice(built_in::kinds());
         }
         let mut managed = Vec::new();

@@ -7,6 +7,7 @@ mod task;
 
 use std::pin::pin;
 
+use longrein_api::env::is_on;
 use longrein_protocol::hook::RunningTask;
 use longrein_protocol::{
     BackgroundTask, BackgroundTasksChanged, SessionConfig, SystemMessage, TaskId, TaskStarted,
@@ -19,7 +20,6 @@ pub(crate) use self::controls::stop_tool;
 pub(crate) use self::monitor::monitor_tool;
 pub(crate) use self::task::{Report, Task, is_news};
 use crate::session::Session;
-use crate::setup::switch;
 use crate::sync::Lock;
 use crate::wire::{message, record};
 
@@ -62,7 +62,7 @@ impl Entry {
 
 /// Whether work may go on after the call that started it.
 pub(crate) fn has_background(config: &SessionConfig) -> bool {
-    switch(config, "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS") != Some(true)
+    !is_on(&config.env, "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS")
 }
 
 impl Tasks {

@@ -42,14 +42,14 @@ impl Tool for WebFetch {
         Box::pin(async move {
             let Prepared { access, run } = self.0.prepare(input, call).await?;
             let prompt = input.get("prompt").and_then(|text| text.as_str()).unwrap_or_default();
-            let (prompt, call) = (prompt.to_owned(), call.clone());
-            Ok(Prepared::new(access, async move {
+            let (prompt, scope) = (prompt.to_owned(), Arc::clone(&call.scope));
+            Ok(Prepared::interruptible(access, call, async move {
                 let fetched = run.await;
                 // Anything else is a failure, or a redirect that was not followed.
                 if !matches!(fetched.data["code"].as_u64(), Some(200..300)) {
-                    return fetched;
+                    return Ok(fetched);
                 }
-                call.unless_interrupted(answer(&call.scope, &prompt, fetched)).await
+                answer(&scope, &prompt, fetched).await
             }))
         })
     }

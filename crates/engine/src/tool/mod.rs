@@ -85,18 +85,6 @@ pub(crate) struct CallContext {
     pub(crate) cancel: CancellationToken,
 }
 
-impl CallContext {
-    /// The output of `work`, or its error, unless the turn is interrupted first.
-    async fn unless_interrupted(
-        &self,
-        work: impl Future<Output = Result<Output, String>>,
-    ) -> Output {
-        let done = self.cancel.run_until_cancelled(work).await;
-        done.unwrap_or_else(|| Err("The call was interrupted.".into()))
-            .unwrap_or_else(Output::error)
-    }
-}
-
 /// A call that is ready, and waits for permission.
 pub(crate) struct Prepared {
     pub(crate) access: Access,
@@ -108,6 +96,21 @@ pub(crate) struct Prepared {
 impl Prepared {
     pub(crate) fn new(access: Access, run: impl Future<Output = Output> + Send + 'static) -> Self {
         Self { access, run: Box::pin(run) }
+    }
+
+    /// A call that does `work` unless its turn is interrupted.
+    pub(crate) fn interruptible(
+        access: Access,
+        call: &CallContext,
+        work: impl Future<Output = Result<Output, String>> + Send + 'static,
+    ) -> Self {
+        let cancel = call.cancel.clone();
+        Self::new(access, async move {
+            match cancel.run_until_cancelled(work).await {
+                Some(output) => output.unwrap_or_else(Output::error),
+                None => Output::error("The call was interrupted."),
+            }
+        })
     }
 }
 

@@ -80,9 +80,9 @@ impl Tool for WebSearch {
             if !bounds.allowed_domains.is_empty() && !bounds.blocked_domains.is_empty() {
                 return Err("Give allowed_domains or blocked_domains, not both.".into());
             }
-            let call = call.clone();
-            Ok(Prepared::new(Access::Tool, async move {
-                call.unless_interrupted(search(&call.scope, query, &bounds)).await
+            let scope = Arc::clone(&call.scope);
+            Ok(Prepared::interruptible(Access::Tool, call, async move {
+                search(&scope, query, &bounds).await
             }))
         })
     }

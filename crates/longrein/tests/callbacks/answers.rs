@@ -236,3 +236,15 @@ async fn a_detached_hook_holds_nothing_up() {
     release.notify_one();
     assert!(!first(&was_cancelled).await);
 }
+
+#[apply(on_both_engines)]
+async fn a_hook_that_never_lets_go_is_overruled_unless_work_is_done() {
+    let scene = Scene::new([]).await;
+    let insist = |event: &Stop| event.keep_working("More");
+    scene.finish(scene.options().on(insist)).await;
+    assert_eq!(scene.api.requests().len(), 9);
+
+    let scene = Scene::new([Reply::text("a"), Reply::text("b"), bash("true")]).await;
+    scene.finish(scene.options().env("CLAUDE_CODE_STOP_HOOK_BLOCK_CAP", "2").on(insist)).await;
+    assert_eq!(scene.api.requests().len(), 6);
+}

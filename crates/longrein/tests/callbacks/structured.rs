@@ -120,3 +120,17 @@ async fn a_schema_that_the_cli_drops_all_the_same_is_an_error() {
     let outcome = soon(run.outcome()).await;
     assert!(matches!(outcome, Err(Error::Invalid(_))), "{outcome:?}");
 }
+
+#[cfg(feature = "embedded")]
+#[tokio::test]
+async fn alternatives_at_the_top_are_kept_from_the_api_and_still_hold() {
+    ENGINE.set(longrein::Engine::Embedded);
+    let scene = Scene::new([output(json!({})), output(json!({ "b": 1 }))]).await;
+    let schema =
+        json!({ "type": "object", "anyOf": [{ "required": ["a"] }, { "required": ["b"] }] });
+    let done = scene.finish(scene.options().output_schema(schema)).await;
+
+    assert_eq!(done.structured_output, Some(json!({ "b": 1 })));
+    let offered = offered_schema(&scene.last_request(), "StructuredOutput");
+    assert_eq!(offered, json!({ "type": "object" }));
+}

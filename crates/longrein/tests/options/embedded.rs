@@ -41,3 +41,12 @@ async fn a_control_which_leaves_the_session_usable() {
     assert_unsupported(&error, "set_permission_mode");
     assert_eq!(ask(&client, "go").await.text(), "ok");
 }
+
+#[tokio::test]
+async fn a_limit_that_is_no_number() {
+    ENGINE.set(Engine::Embedded);
+    let scene = Scene::new([]).await;
+    for name in ["MAX_STRUCTURED_OUTPUT_RETRIES", "BASH_MAX_TIMEOUT_MS", "MCP_TIMEOUT"] {
+        assert_mentions(&refusal(scene.options().env(name, "many")).await, name);
+    }
+}

@@ -179,3 +179,18 @@ async fn a_rule_for_bash_holds_for_a_monitor() {
 
     assert!(scene.tool_results()[0].is_error && !scene.path("a").exists());
 }
+
+#[apply(on_both_engines)]
+async fn variables_set_how_long_a_command_is_waited_for() {
+    let patient =
+        Reply::tool("Bash", json!({ "command": "tail -f /dev/null", "timeout": 500_000 }));
+    let scene = Scene::new([bash("tail -f /dev/null"), patient]).await;
+    let options = scene.options().allowed_tools(["Bash"]).envs([
+        ("CLAUDE_CODE_DISABLE_BACKGROUND_TASKS", "1"),
+        ("BASH_DEFAULT_TIMEOUT_MS", "100"),
+        ("BASH_MAX_TIMEOUT_MS", "200"),
+    ]);
+    scene.finish(options).await;
+
+    assert!(scene.tool_results().iter().all(|result| result.is_error));
+}

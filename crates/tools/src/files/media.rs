@@ -125,7 +125,7 @@ pub(super) async fn pdf(
     let Some(renderer) = workspace.env().find("pdftoppm") else {
         fail!("`pages` needs pdftoppm, from Poppler. Leave it out to read the whole PDF.");
     };
-    let directory = workspace.config().output_dir.join(uuid::Uuid::new_v4().to_string());
+    let directory = workspace.output_dir().join(uuid::Uuid::new_v4().to_string());
     let rendered = render(workspace, &renderer, bytes, pages, &directory).await;
     let images = rendered.map_err(Failure::io("render", &path))?;
     let file = record!(RenderedPdf {

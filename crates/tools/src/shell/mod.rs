@@ -102,16 +102,17 @@ impl Bash {
             return self.detach(running, None).await;
         }
         let timeout = self.input.timeout.filter(|&ms| ms > 0).map(Duration::from_millis);
-        let timeout = timeout.unwrap_or(limits::COMMAND_DEFAULT_TIME).min(limits::COMMAND_TIME);
+        let config = workspace.config();
+        let timeout = timeout.unwrap_or(config.default_timeout).min(config.max_timeout);
         let timeout_ms = timeout.as_millis() as u64;
         let pause = async {
             tokio::select! {
                 () = tokio::time::sleep(timeout) => {}
-                () = self.detach.cancelled(), if workspace.config().background => {}
+                () = self.detach.cancelled(), if config.background => {}
             }
         };
         let problem = match running.drive(cancel, pause).await {
-            None if workspace.config().background => {
+            None if config.background => {
                 let timed_out = (!self.detach.is_cancelled()).then_some(timeout_ms);
                 return self.detach(running, timed_out).await;
             }

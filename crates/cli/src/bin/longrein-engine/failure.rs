@@ -2,13 +2,13 @@
 
 use std::io;
 
+use longrein_api::env::is_on;
 use longrein_protocol::{
     EngineFrame, Environment, Message, MessageId, ResultMessage, ResultSubtype, SessionId,
     StartupFailureReason,
 };
 
 use crate::input::MAX_LINE_MIB;
-use crate::is_on;
 
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum Failure {

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use clap::{ArgAction, Parser};
+use longrein_api::env::is_on;
 use longrein_engine::PROTOCOL_RELEASE;
 use longrein_protocol::{
     Approver, Environment, McpServer, PermissionMode, Plugin, PromptBase, Secret, Selection,
@@ -12,7 +13,6 @@ use longrein_protocol::{
 use serde::Deserialize;
 
 use crate::failure::Failure;
-use crate::is_on;
 
 /// Run longrein's embedded engine for a Claude Agent SDK, in place of Claude Code.
 ///

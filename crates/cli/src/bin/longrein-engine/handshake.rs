@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use longrein_protocol::hook::{self, HookEvent};
+use longrein_engine::lacks_occasion;
 use longrein_protocol::{
     Environment, Extra, HostFrame, HostRequest, HostServer, InitializeRequest, JsonObject,
     McpServer, Secret, Selection, SessionConfig,
@@ -16,17 +16,6 @@ use crate::flags::{Announced, Flags, prompt_of};
 /// Fields that ask for nothing. Without the manifests, the engine asks each server for its tools.
 const ADVISORY: [&str; 3] =
     ["agentSdkVersion", "sdkMcpServerManifests", "sdkMcpServerManifestsOrigin"];
-
-/// Hook events of features that the engine refuses, such as `auto` mode. Claude Code would not raise
-/// them in such a session either, so a host that listens to every event loses nothing.
-const WITHOUT_OCCASION: [&str; 6] = [
-    hook::DirectoryAdded::NAME,
-    hook::PermissionDenied::NAME,
-    hook::Setup::NAME,
-    hook::TeammateIdle::NAME,
-    hook::WorktreeCreate::NAME,
-    hook::WorktreeRemove::NAME,
-];
 
 /// The whole configuration. A host that has nothing to add to its flags may begin with a prompt.
 pub(crate) fn configure(
@@ -45,7 +34,8 @@ pub(crate) fn configure(
     let mut config = flags.into_config(env)?;
     if let Some(hello) = hello {
         if let Some(hooks) = &mut hello.hooks {
-            hooks.retain(|event, _| !WITHOUT_OCCASION.contains(&event.as_str()));
+            // A host that listens to every event loses nothing by these.
+            hooks.retain(|event, _| !lacks_occasion(event));
         }
         merge(hello.clone(), &mut config);
         merge_extra(&hello.extra, &mut config)?;

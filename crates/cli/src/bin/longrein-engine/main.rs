@@ -13,6 +13,7 @@ mod tests;
 use std::process::ExitCode;
 
 use clap::Parser;
+use longrein_api::env::is_on;
 use longrein_engine::{Link, Resources};
 use longrein_protocol::{Environment, HostFrame};
 use longrein_sessions::Mirror;
@@ -87,12 +88,4 @@ fn is_root() -> bool {
         unix => nix::unistd::geteuid().is_root(),
         _ => false,
     }
-}
-
-/// Whether a variable holds one of Claude Code's words for "yes".
-fn is_on(env: &Environment, name: &str) -> bool {
-    let is_yes = |value: std::ffi::OsString| {
-        ["1", "true", "yes", "on"].iter().any(|yes| value.eq_ignore_ascii_case(yes))
-    };
-    env.get(name).is_some_and(is_yes)
 }
