@@ -56,6 +56,8 @@ impl Default for Usage {
 pub enum Fault {
     /// This HTTP status, with the API's error body for it.
     Status(u16),
+    /// Status 400, with this message.
+    BadRequest(&'static str),
     /// Status 429 with a `retry-after` header.
     RateLimit {
         /// How long the client is told to wait. The header rounds it up to seconds.

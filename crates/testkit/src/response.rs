@@ -30,6 +30,7 @@ pub(crate) async fn scripted(
     }
     match fault {
         Some(Fault::Status(status)) => error(status, &format!("scripted {status}")),
+        Some(Fault::BadRequest(message)) => error(400, message),
         Some(Fault::RateLimit { retry_after }) => {
             let seconds = retry_after.as_secs() + u64::from(retry_after.subsec_nanos() > 0);
             let mut response = error(429, "scripted rate limit")?;

@@ -1,6 +1,7 @@
 //! A conversation as the API will take it.
 
 mod block;
+mod documents;
 mod images;
 mod log;
 
@@ -19,8 +20,9 @@ const STRAY_RESULT: &str = "This is the result of an earlier tool call:";
 
 /// The messages that are sent to the model, kept only as the JSON that is sent.
 ///
-/// It only grows at its end, so each request repeats the one before it byte for byte, apart from
-/// the cache marks. A clone shares the bytes until either side grows.
+/// Unless a PDF is left out, it only grows at its end, so each request repeats the one before it
+/// byte for byte, apart from the cache marks.
+/// A clone shares the bytes until either side grows.
 ///
 /// Whatever the API would refuse is repaired once, on the way in. The repairs depend only on what
 /// was pushed, so a resumed session sends what the first one sent.
@@ -85,6 +87,12 @@ impl Conversation {
     /// The tool calls that still wait for a result, in order.
     pub fn open_calls(&self) -> &[ToolUseId] {
         &self.open_calls
+    }
+
+    /// Replaces the newest PDF with text that gives `reason`, after the API has refused one. Returns
+    /// whether there was one.
+    pub fn leave_out_last_pdf(&mut self, reason: &str) -> bool {
+        documents::without_last_pdf(&self.log, reason).map(|log| self.log = log).is_some()
     }
 
     /// The size of the messages as JSON, in bytes.

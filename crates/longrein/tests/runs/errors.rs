@@ -153,3 +153,19 @@ async fn passing_faults_of_the_api_are_survived() {
         assert_eq!(scene.read("ran").unwrap(), "x\n");
     }
 }
+
+#[cfg(feature = "embedded")]
+#[tokio::test]
+async fn a_pdf_that_the_api_refuses_does_not_end_the_session() {
+    const REASON: &str = "The PDF specified was not valid.";
+    ENGINE.set(longrein::Engine::Embedded);
+    let read = Reply::tool("Read", serde_json::json!({ "file_path": "torn.pdf" }));
+    let answer = Reply::text("It is damaged.").fail_first(1, Fault::BadRequest(REASON));
+    let scene = Scene::new([read, answer]).await;
+    scene.write("torn.pdf", "%PDF-1.7 and no more").unwrap();
+
+    assert_eq!(scene.finish(scene.options()).await.text(), "It is damaged.");
+    assert!(scene.api.requests()[1].mentions("application/pdf"));
+    assert!(!scene.last_request().mentions("application/pdf"));
+    assert!(scene.tool_results()[0].text.contains(REASON));
+}
