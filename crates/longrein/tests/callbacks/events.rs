@@ -57,11 +57,15 @@ async fn a_subagent() {
 #[apply(on_both_engines)]
 async fn commands_and_controls() {
     let scene = Scene::new([]).await;
-    let memory = scene.write("CLAUDE.md", "Be brief.").unwrap();
+    // Claude Code may load the files of start-up before it knows the host's hooks.
+    let memory = scene.write("src/CLAUDE.md", "Be brief.").unwrap();
+    let source = scene.write("src/lib.rs", "// Empty.").unwrap();
+    scene.api.on("look around", [Reply::tool("Read", json!({ "file_path": source }))]);
     let options = with_skill(&scene);
     watch!(options: loaded: InstructionsLoaded, expansion: UserPromptExpansion, shell: PreSkillShellCommand,
         switching: PreModelSwitch, switched: PostModelSwitch, compacting: PreCompact, compacted: PostCompact);
     let client = Client::connect(options).await.unwrap();
+    ask(&client, "look around").await;
     command(&client, "/greet Ann").await;
     client.set_model("sonnet").await.unwrap();
     command(&client, "/compact keep names").await;

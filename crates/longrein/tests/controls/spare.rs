@@ -61,12 +61,12 @@ async fn the_model_sees_the_same_after_a_warm_start_as_after_a_cold_one() {
 async fn each_option_of_a_claim_takes_effect_as_it_does_cold() {
     let scene = Scene::new([]).await;
     write_skill(&scene, "repo/.claude", "tidy");
-    scene.write("shared/file", "").unwrap();
+    scene.write("common/file", "").unwrap();
     let settings = SettingsPatch::new()
         .set("permissions", json!({ "allow": ["Bash(printenv *)"], "deny": ["Bash(touch *)"] }))
         .set("language", "Frisian");
     let claim = Claim::new(scene.path("repo"))
-        .additional_directories(["../shared"])
+        .additional_directories(["../common"])
         .model(HAIKU)
         .max_thinking_tokens(3000)
         .permission_mode(PermissionMode::AcceptEdits)
@@ -84,8 +84,8 @@ async fn each_option_of_a_claim_takes_effect_as_it_does_cold() {
         assert!(has_command(&client, "tidy"), "{name}");
         assert!(client.supported_agents().iter().any(|agent| agent.name == "critic"), "{name}");
         call(&scene, &client, write(name, "a")).await;
-        call(&scene, &client, write(&format!("../shared/{name}"), "b")).await;
-        assert!(["repo", "shared"].iter().all(|dir| scene.path(dir).join(name).exists()), "{name}");
+        call(&scene, &client, write(&format!("../common/{name}"), "b")).await;
+        assert!(["repo", "common"].iter().all(|dir| scene.path(dir).join(name).exists()), "{name}");
         assert!(call(&scene, &client, bash("touch a")).await.is_error, "{name}");
         let variable = call(&scene, &client, bash("printenv CLAUDE_CODE_HOST_SESSION_ID")).await;
         assert!(variable.text.contains("host-7"), "{name}: {variable:?}");
@@ -160,7 +160,7 @@ async fn a_spare_refuses_what_belongs_to_a_session_or_a_directory() {
         scene.options().continue_conversation(true),
         scene.options().resume(id).fork_session(true),
         scene.options().session_id(id),
-        scene.options().additional_directories(["../shared"]),
+        scene.options().additional_directories(["../common"]),
         scene.options().plugins([Plugin::local("kit")]),
     ] {
         let refusal = prewarm(options).await.unwrap_err();

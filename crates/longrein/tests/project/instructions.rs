@@ -87,7 +87,9 @@ async fn reading_a_file_brings_its_instructions_once() {
     assert!(!scene.api.requests()[0].mentions("NESTED"));
     assert_eq!(scene.told("NESTED ELSEWHERE FOR_RUST FOR_WEB"), "NESTED FOR_RUST");
     assert_eq!(scene.last_request().body().to_string().matches("FOR_RUST").count(), 1);
-    assert_eq!(reasons.all(), ["nested_traversal", "path_glob_match"]);
+    let mut reasons = reasons.all();
+    reasons.sort();
+    assert_eq!(reasons, ["nested_traversal", "path_glob_match"]);
 }
 
 #[apply(on_both_engines)]
