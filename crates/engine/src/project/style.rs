@@ -15,7 +15,7 @@ const BUILT_IN: [(&str, &str); 3] = [
     (
         "Learning",
         "Teach as you work. Leave small, instructive pieces of code for the user to write, mark \
-         each with TODO(human), say what it should do, and wait for them.",
+         each with a comment, say what it should do, and wait for them.",
     ),
 ];
 
