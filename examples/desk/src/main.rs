@@ -1,0 +1,3 @@
+//! A web page that approves an agent's tool calls.
+
+fn main() {}

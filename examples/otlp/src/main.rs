@@ -1,0 +1,3 @@
+//! Exports a run's spans by OTLP.
+
+fn main() {}
