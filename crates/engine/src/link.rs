@@ -5,6 +5,7 @@ use std::pin::Pin;
 use std::task::{Context, Poll};
 
 use futures_util::Stream;
+use futures_util::future::BoxFuture;
 use longrein_protocol::{EngineFrame, HostFrame, SessionConfig};
 use tokio::sync::mpsc;
 use tokio_util::sync::DropGuard;
@@ -20,13 +21,19 @@ use crate::{Error, Resources, session, setup};
 /// # Errors
 ///
 /// The configuration is invalid or unsupported, or the transcript cannot be claimed.
-pub async fn start(config: SessionConfig, resources: Resources) -> Result<Link, Error> {
-    let (host, frames) = Host::new();
-    let (agent, past) = Box::pin(setup::build(config, resources, host)).await?;
-    let (input, from_host) = mpsc::unbounded_channel();
-    let _abandon = agent.scope.session.abandoned.clone().drop_guard();
-    tokio::spawn(session::serve(agent, past, from_host));
-    Ok(Link { input: Some(input), frames, _abandon })
+pub fn start(
+    config: SessionConfig,
+    resources: Resources,
+) -> BoxFuture<'static, Result<Link, Error>> {
+    // An `async fn` is compiled by each crate that awaits it, and with this one the whole engine.
+    Box::pin(async move {
+        let (host, frames) = Host::new();
+        let (agent, past) = setup::build(config, resources, host).await?;
+        let (input, from_host) = mpsc::unbounded_channel();
+        let _abandon = agent.scope.session.abandoned.clone().drop_guard();
+        tokio::spawn(session::serve(agent, past, from_host));
+        Ok(Link { input: Some(input), frames, _abandon })
+    })
 }
 
 /// A running session: a stream of the engine's frames, and a way to send it the host's.

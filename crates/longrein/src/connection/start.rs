@@ -1,7 +1,11 @@
 //! Starting a session.
+//!
+//! The entry points box their futures. An `async fn` is compiled by the crate that awaits it, so
+//! each build of a user's program would otherwise compile the whole connection again.
 
 use std::sync::Arc;
 
+use futures_util::future::BoxFuture;
 use longrein_protocol::{Approver, Decision, InitializeRequest, MessageId};
 use tokio::sync::{mpsc, oneshot};
 
@@ -10,7 +14,21 @@ use super::{Outbox, RequiredServers, Session, Shared, Transcript};
 use crate::callback::{Dispatcher, Replay};
 use crate::{Controls, Error, Options, PendingCall, Result, Wait, transport};
 
-pub(crate) async fn connect(options: Options) -> Result<Session> {
+pub(crate) fn connect(options: Options) -> BoxFuture<'static, Result<Session>> {
+    Box::pin(start_undecided(options))
+}
+
+/// Starts the session of a deferred call. Its turn has the returned id, and goes to `outbox`.
+pub(crate) fn resume(
+    pending: PendingCall,
+    decision: Decision,
+    options: Options,
+    outbox: Option<Outbox>,
+) -> BoxFuture<'static, Result<(Session, MessageId)>> {
+    Box::pin(start_decided(pending, decision, options, outbox))
+}
+
+async fn start_undecided(options: Options) -> Result<Session> {
     let mut options = options.resolve()?;
     let transcript = Transcript::open(&mut options, None).await?;
     let replay = Replay::undecided(&options.config);
@@ -34,8 +52,7 @@ pub(crate) async fn connect(options: Options) -> Result<Session> {
     Ok(session)
 }
 
-/// Starts the session of a deferred call. Its turn has the returned id, and goes to `outbox`.
-pub(crate) async fn resume(
+async fn start_decided(
     pending: PendingCall,
     decision: Decision,
     options: Options,
