@@ -11,9 +11,15 @@ use http_body::{Frame, SizeHint};
 /// The field that ends a cached prefix.
 const CACHE_MARK: &str = r#","cache_control":{"type":"ephemeral"}"#;
 
+/// Shorter pieces are copied together. hyper writes at most 16 at a time, and each write is a
+/// system call and a packet.
+const WORTH_SHARING: usize = 16 << 10;
+
 #[derive(Debug, Default)]
 pub(crate) struct Body {
     pieces: VecDeque<Bytes>,
+    /// What follows `pieces`.
+    copied: Vec<u8>,
     len: usize,
 }
 
@@ -25,7 +31,16 @@ impl Body {
     pub(crate) fn push(&mut self, piece: impl Into<Bytes>) {
         let piece = piece.into();
         self.len += piece.len();
-        self.pieces.push_back(piece);
+        if piece.len() < WORTH_SHARING {
+            self.copied.extend_from_slice(&piece);
+        } else {
+            let copied = self.take_copied();
+            self.pieces.extend(copied.into_iter().chain([piece]));
+        }
+    }
+
+    fn take_copied(&mut self) -> Option<Bytes> {
+        (!self.copied.is_empty()).then(|| std::mem::take(&mut self.copied).into())
     }
 
     /// Adds `json`, with a cache mark in each object that ends just before one of `ends`.
@@ -49,13 +64,15 @@ impl http_body::Body for Body {
         mut self: Pin<&mut Self>,
         _: &mut Context<'_>,
     ) -> Poll<Option<Result<Frame<Bytes>, Infallible>>> {
-        let Some(piece) = self.pieces.pop_front() else { return Poll::Ready(None) };
+        let Some(piece) = self.pieces.pop_front().or_else(|| self.take_copied()) else {
+            return Poll::Ready(None);
+        };
         self.len -= piece.len();
         Poll::Ready(Some(Ok(Frame::data(piece))))
     }
 
     fn is_end_stream(&self) -> bool {
-        self.pieces.is_empty()
+        self.len == 0
     }
 
     fn size_hint(&self) -> SizeHint {
