@@ -3,6 +3,7 @@
 use std::io;
 use std::net::{Ipv4Addr, SocketAddr};
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use tokio::net::TcpSocket;
 use tokio::task::AbortHandle;
@@ -49,6 +50,15 @@ impl ScriptedApi {
     /// the longest wins. Adding a marker again replaces its script.
     pub fn on(&self, marker: impl Into<String>, replies: impl IntoIterator<Item = Reply>) {
         self.state.scripts.add(marker.into(), replies);
+    }
+
+    /// Makes the server cheap enough for load tests: it only counts the turns of each request.
+    ///
+    /// It then checks no rule and sees no marker, and keeps of a body only `model` and `stream`.
+    #[must_use]
+    pub fn skimming(self) -> Self {
+        self.state.skims.store(true, Ordering::Relaxed);
+        self
     }
 
     /// The value for `ANTHROPIC_BASE_URL`.

@@ -35,6 +35,7 @@ mod api;
 mod conversation;
 mod message;
 mod needs;
+mod outline;
 mod pinned;
 #[cfg(unix)]
 mod postgres;

@@ -4,9 +4,10 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use hyper::HeaderMap;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::conversation::{items, joined_text, turns};
+use crate::outline::Outline;
 use crate::rules;
 
 /// A recorded request for a message. Cloning it is cheap.
@@ -43,6 +44,11 @@ impl Request {
             }
         };
         Self(Arc::new(Received { at, headers, body, rejection }))
+    }
+
+    pub(crate) fn skimmed(headers: HeaderMap, outline: &Outline) -> Self {
+        let body = json!({ "model": outline.model, "stream": outline.stream });
+        Self(Arc::new(Received { at: Instant::now(), headers, body, rejection: None }))
     }
 
     pub(crate) fn rejection(&self) -> Option<&str> {

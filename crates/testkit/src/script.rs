@@ -33,15 +33,28 @@ impl Scripts {
     /// The reply to a request, and the fault that this attempt at it meets.
     pub(crate) fn next(&self, body: &Value) -> (Arc<Reply>, Option<Fault>) {
         let turns = turns(body);
-        let mut scripts = self.lock();
-        let (marker, position) = locate(&scripts, &turns);
-        match scripts.get_mut(&marker).and_then(|steps| steps.get_mut(position)) {
+        let (marker, position) = locate(&self.lock(), &turns);
+        self.step(&marker, position, &turns)
+    }
+
+    /// The same from the first script, for a request of which only the length is known.
+    pub(crate) fn after(&self, assistant_turns: usize) -> (Arc<Reply>, Option<Fault>) {
+        self.step(&None, assistant_turns, &[])
+    }
+
+    fn step(
+        &self,
+        marker: &Option<String>,
+        position: usize,
+        turns: &[Turn],
+    ) -> (Arc<Reply>, Option<Fault>) {
+        match self.lock().get_mut(marker).and_then(|steps| steps.get_mut(position)) {
             Some(step) => {
                 let fault = step.reply.fault_at(step.attempts);
                 step.attempts += 1;
                 (Arc::clone(&step.reply), fault)
             }
-            None => (Arc::new(past_the_end(&turns)), None),
+            None => (Arc::new(past_the_end(turns)), None),
         }
     }
 

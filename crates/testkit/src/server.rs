@@ -2,6 +2,7 @@
 
 use std::io;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use http_body_util::BodyExt;
 use hyper::body::Incoming;
@@ -15,6 +16,7 @@ use tokio::sync::watch;
 use tokio::task::JoinSet;
 
 use crate::Request;
+use crate::outline::Outline;
 use crate::response::{self, Response};
 use crate::script::Scripts;
 
@@ -26,11 +28,12 @@ const BYTES_PER_TOKEN: usize = 4;
 pub(crate) struct State {
     pub(crate) scripts: Scripts,
     pub(crate) requests: watch::Sender<Vec<Request>>,
+    pub(crate) skims: AtomicBool,
 }
 
 impl State {
     pub(crate) fn new(scripts: Scripts) -> Self {
-        Self { scripts, requests: watch::Sender::default() }
+        Self { scripts, requests: watch::Sender::default(), skims: AtomicBool::new(false) }
     }
 }
 
@@ -69,11 +72,16 @@ async fn route(request: hyper::Request<Incoming>, state: &State) -> io::Result<R
 }
 
 async fn answer(headers: HeaderMap, body: &[u8], state: &State) -> io::Result<Response> {
-    let request = Request::receive(headers, body);
+    let skimmed = state.skims.load(Ordering::Relaxed).then(|| Outline::of(body)).flatten();
+    let request = match &skimmed {
+        Some(outline) => Request::skimmed(headers, outline),
+        None => Request::receive(headers, body),
+    };
     // Settled before the request shows, so that a test that has seen it cannot change its reply.
-    let step = match request.rejection() {
-        Some(reason) => Err(reason),
-        None => Ok(state.scripts.next(request.body())),
+    let step = match (request.rejection(), skimmed) {
+        (Some(reason), _) => Err(reason),
+        (None, Some(outline)) => Ok(state.scripts.after(outline.assistant_turns())),
+        (None, None) => Ok(state.scripts.next(request.body())),
     };
     state.requests.send_modify(|requests| requests.push(request.clone()));
     match step {

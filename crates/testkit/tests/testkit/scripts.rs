@@ -99,3 +99,13 @@ async fn a_body_of_over_100_mb_is_accepted() {
     let huge = body(&[user("FILL")]).to_string().replace("FILL", &"x".repeat(101 << 20));
     assert_eq!(send(&api, huge).await.status(), 200);
 }
+
+#[tokio::test]
+async fn a_skimming_server_follows_the_script_and_keeps_no_conversation() {
+    let api = ScriptedApi::start(["one", "two"].map(Reply::text)).await.unwrap().skimming();
+    let system = json!({ "role": "system", "content": "a reminder" });
+    assert_eq!(say(&api, &[user("a")]).await, "one");
+    let second = [user("a"), assistant("b"), system, assistant("c"), user("d")];
+    assert_eq!(say(&api, &second).await, "two");
+    assert!(api.requests().iter().map(|request| request.mentions("a")).eq([false; 2]));
+}
