@@ -1,51 +1,87 @@
 //! What a host is asked to do, and what it reports. The drivers read and write the same JSON.
 
+#![allow(missing_docs, reason = "the names are those of the SDKs' options")]
+
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub(crate) struct Job {
-    /// The engine's executable. Without one, the engine is embedded.
-    pub(crate) cli: Option<PathBuf>,
-    /// How many queries to run, each in a new session.
-    pub(crate) sessions: usize,
-    pub(crate) at_once: usize,
-    pub(crate) partial_messages: bool,
-    /// Whether a callback approves tool calls.
-    pub(crate) approve: bool,
-    /// If not zero, each session is a conversation of this many turns, and is kept open.
-    pub(crate) hold_after_turns: usize,
+pub struct Job {
+    /// The engine's executable, unless it is embedded.
+    pub cli: Option<PathBuf>,
+    /// How often to do the work.
+    pub runs: usize,
+    pub at_once: usize,
+    pub work: Work,
 }
 
 impl Job {
-    pub(crate) fn queries(sessions: usize) -> Self {
-        Self {
-            cli: None,
-            sessions,
-            at_once: 1,
-            partial_messages: false,
-            approve: false,
-            hold_after_turns: 0,
-        }
+    pub fn new(runs: usize, work: impl Into<Work>) -> Self {
+        Self { cli: None, runs, at_once: 1, work: work.into() }
+    }
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Work {
+    Query(Query),
+    /// A conversation, which is kept open until the job is done.
+    Converse {
+        turns: usize,
+    },
+    List,
+    Read {
+        session: String,
+    },
+    /// Like `Read`, a message at a time.
+    Stream {
+        session: String,
+    },
+    Fork {
+        session: String,
+    },
+}
+
+/// A query in a session of its own.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Query {
+    pub partial_messages: bool,
+    pub allowed_tools: Vec<String>,
+    pub resume: Option<String>,
+    /// Whether a callback approves tool calls.
+    pub approve: bool,
+    /// Whether there is a PreToolUse hook.
+    pub hook: bool,
+    /// Whether there is the in-process tool `mcp__bench__echo`.
+    pub echo: bool,
+}
+
+impl From<Query> for Work {
+    fn from(query: Query) -> Self {
+        Self::Query(query)
     }
 }
 
 /// Loading the SDK is in the memory, but not in the times.
 #[derive(Debug, Serialize, Deserialize)]
-pub(crate) struct Sample {
-    pub(crate) sessions: Vec<Run>,
-    pub(crate) wall_ms: f64,
+pub struct Sample {
+    pub runs: Vec<Run>,
+    pub wall_ms: f64,
     /// Of the host alone, and so of the engine only if that is embedded.
-    pub(crate) cpu_ms: f64,
-    pub(crate) peak_mb: f64,
+    pub cpu_ms: f64,
+    pub peak_mb: f64,
 }
 
 #[derive(Debug, Default, Serialize, Deserialize)]
-pub(crate) struct Run {
-    pub(crate) wall_ms: f64,
-    pub(crate) deltas: usize,
+#[serde(default)]
+pub struct Run {
+    pub wall_ms: f64,
+    /// A query's result, a fork's id, or a line for each session or message.
+    pub text: String,
+    pub deltas: usize,
     /// Tool results that are not errors.
-    pub(crate) tool_results: usize,
-    pub(crate) result_chars: usize,
+    pub tool_results: usize,
+    /// Calls of the approval callback, the hook and the tool.
+    pub callbacks: usize,
 }

@@ -1,44 +1,89 @@
 //! longrein's side of a job.
 
+pub mod job;
+pub mod usage;
+
+use std::fmt::Write as _;
+use std::io::Write as _;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::Instant;
 
 use futures_util::{StreamExt, TryStreamExt, stream};
-use longrein::{Client, Engine, Message, Options, query};
+use longrein::hook::PreToolUse;
+use longrein::sessions::{ForkOptions, ListOptions, MessageOptions, Sessions};
+use longrein::{Client, Matcher, Message, Options, Tool, ToolServer};
+use serde_json::{Value, json};
 
-use crate::job::{Job, Run, Sample};
-use crate::{Result, usage};
+use crate::job::{Job, Query, Run, Sample, Work};
 
-pub(crate) async fn run(job: Job) -> Result {
-    let mut options = match &job.cli {
-        Some(cli) => Options::new().cli_path(cli),
-        None => Options::new().engine(Engine::Embedded),
-    };
-    options = options.include_partial_messages(job.partial_messages);
-    if job.approve {
-        options = options.can_use_tool(async |request| Ok(request.allow()));
+type Result<T = ()> = std::result::Result<T, longrein::BoxError>;
+
+/// Does `job`, which is JSON, and prints its [`Sample`].
+pub async fn run(job: &str, mut options: Options) -> Result {
+    let job: Job = serde_json::from_str(job)?;
+    if let Some(cli) = &job.cli {
+        options = options.cli_path(cli);
     }
-
     let (began, cpu_before) = (Instant::now(), usage::cpu_ms()?);
-    let sessions = stream::iter(0..job.sessions).map(async |_| match job.hold_after_turns {
-        0 => Ok((one_query(options.clone()).await?, None)),
-        turns => converse(options.clone(), turns).await,
+    let runs = stream::iter(0..job.runs).map(async |_| {
+        let began = Instant::now();
+        let (run, held) = work(&job.work, options.clone()).await?;
+        Result::Ok((Run { wall_ms: millis(began), ..run }, held))
     });
-    let (sessions, _held): (_, Vec<_>) =
-        sessions.buffer_unordered(job.at_once).try_collect().await?;
+    let (runs, _held): (_, Vec<_>) = runs.buffer_unordered(job.at_once).try_collect().await?;
     let sample = Sample {
-        sessions,
+        runs,
         wall_ms: millis(began),
         cpu_ms: usage::cpu_ms()? - cpu_before,
         // The peak in `getrusage` would be the parent's, which it keeps across `exec`.
         peak_mb: usage::megabytes("self", "status", "VmHWM")?,
     };
-    println!("{}", serde_json::to_string(&sample)?);
-    Ok(())
+    Ok(std::io::stdout().write_all(&serde_json::to_vec(&sample)?)?)
 }
 
-async fn one_query(options: Options) -> Result<Run> {
-    let (began, mut seen) = (Instant::now(), Run::default());
-    let mut run = query("go", options).await?;
+/// The milliseconds that have passed.
+pub fn millis(since: Instant) -> f64 {
+    since.elapsed().as_secs_f64() * 1e3
+}
+
+async fn work(work: &Work, options: Options) -> Result<(Run, Option<Client>)> {
+    let (mut text, mut held) = (String::new(), None);
+    match work {
+        Work::Query(query) => return Ok((ask(query, options).await?, None)),
+        Work::Converse { turns } => {
+            let client = held.insert(Client::connect(options).await?);
+            for _ in 0..*turns {
+                text = client.send("go").await?.finish().await?.text().to_owned();
+            }
+        }
+        Work::List => {
+            for info in Sessions::local()?.list(ListOptions::new()).await? {
+                writeln!(text, "{} {}", info.session_id, info.summary)?;
+            }
+        }
+        Work::Read { session } => {
+            let history = Sessions::local()?.messages(&**session, MessageOptions::new()).await?;
+            history.messages.iter().try_for_each(|message| writeln!(text, "{}", message.uuid))?;
+        }
+        Work::Stream { session } => {
+            let sessions = Sessions::local()?;
+            let mut messages = sessions.stream_messages(&**session, MessageOptions::new()).await?;
+            while let Some(message) = messages.next().await {
+                writeln!(text, "{}", message?.uuid)?;
+            }
+        }
+        Work::Fork { session } => {
+            text = Sessions::local()?.fork(&**session, ForkOptions::new()).await?.to_string();
+        }
+    }
+    Ok((Run { text, ..Run::default() }, held))
+}
+
+/// Runs one query, and counts what it sees.
+pub async fn ask(query: &Query, options: Options) -> Result<Run> {
+    let (mut seen, callbacks) = (Run::default(), Arc::default());
+    let mut run = longrein::query("go", configure(query, options, &callbacks)).await?;
     while let Some(message) = run.next().await {
         match message? {
             Message::User(user) => {
@@ -48,19 +93,44 @@ async fn one_query(options: Options) -> Result<Run> {
             message => seen.deltas += usize::from(message.text_delta().is_some()),
         }
     }
-    let result_chars = run.finish().await?.text().len();
-    Ok(Run { wall_ms: millis(began), result_chars, ..seen })
+    let text = run.finish().await?.text().to_owned();
+    Ok(Run { text, callbacks: callbacks.load(Relaxed), ..seen })
 }
 
-async fn converse(options: Options, turns: usize) -> Result<(Run, Option<Client>)> {
-    let (began, mut result_chars) = (Instant::now(), 0);
-    let client = Client::connect(options).await?;
-    for _ in 0..turns {
-        result_chars = client.send("go").await?.finish().await?.text().len();
+fn configure(query: &Query, options: Options, callbacks: &Arc<AtomicUsize>) -> Options {
+    let counter = || {
+        let callbacks = Arc::clone(callbacks);
+        move || callbacks.fetch_add(1, Relaxed)
+    };
+    let mut options = options
+        .include_partial_messages(query.partial_messages)
+        .allowed_tools(query.allowed_tools.clone());
+    if let Some(session) = &query.resume {
+        options = options.resume(&**session);
     }
-    Ok((Run { wall_ms: millis(began), result_chars, ..Run::default() }, Some(client)))
-}
-
-fn millis(since: Instant) -> f64 {
-    since.elapsed().as_secs_f64() * 1e3
+    if query.approve {
+        let count = counter();
+        options = options.can_use_tool(async move |request| {
+            count();
+            Ok(request.allow())
+        });
+    }
+    if query.hook {
+        let count = counter();
+        options = options.hook(Matcher::any(), async move |event: PreToolUse| {
+            count();
+            Ok(event.proceed())
+        });
+    }
+    if query.echo {
+        let count = counter();
+        let schema = json!({ "type": "object", "properties": { "text": { "type": "string" } } });
+        let echo =
+            Tool::with_schema("echo", "Repeats a text", schema, async move |input: Value| {
+                count();
+                Ok(input["text"].to_string())
+            });
+        options = options.mcp_server("bench", ToolServer::new([echo]));
+    }
+    options
 }

@@ -3,7 +3,7 @@
 use crate::Result;
 
 /// A line of `/proc/PROCESS/FILE`, in megabytes.
-pub(crate) fn megabytes(process: &str, file: &str, label: &str) -> Result<f64> {
+pub fn megabytes(process: &str, file: &str, label: &str) -> Result<f64> {
     let text = std::fs::read_to_string(format!("/proc/{process}/{file}"))?;
     let kilobytes =
         text.split_whitespace().skip_while(|word| word.strip_suffix(':') != Some(label)).nth(1);

@@ -1,40 +1,77 @@
 // The official TypeScript SDK's side of a job: node host.mjs SDK_DIRECTORY JOB
 import { readFileSync } from "node:fs";
+import { createRequire } from "node:module";
 import { pathToFileURL } from "node:url";
 
-const { query } = await import(pathToFileURL(`${process.argv[2]}/sdk.mjs`).href);
-const job = JSON.parse(process.argv[3]);
-const options = {
-  pathToClaudeCodeExecutable: job.cli,
-  includePartialMessages: job.partial_messages,
-  ...(job.approve && { permissionMode: "default", canUseTool: async () => ({ behavior: "allow" }) }),
-};
+const entry = pathToFileURL(`${process.argv[2]}/sdk.mjs`);
+const sdk = await import(entry.href);
+const { cli, runs, at_once: atOnce, work } = JSON.parse(process.argv[3]);
+const zod = work.echo && createRequire(entry)("zod");
 
-async function oneQuery() {
-  const began = performance.now();
-  const seen = { deltas: 0, tool_results: 0, result_chars: 0 };
-  for await (const message of query({ prompt: "go", options })) {
+/** @param {() => void} count */
+function options(count) {
+  /** @param {(input: { text: string }) => object} answer */
+  const counted = (answer) => async (/** @type {{ text: string }} */ input) => {
+    count();
+    return answer(input);
+  };
+  const echo = counted(({ text }) => ({ content: [{ type: "text", text }] }));
+  const tools = work.echo && [sdk.tool("echo", "Repeats a text", { text: zod.string() }, echo)];
+  return {
+    pathToClaudeCodeExecutable: cli,
+    includePartialMessages: work.partial_messages,
+    allowedTools: work.allowed_tools,
+    resume: work.resume ?? undefined,
+    ...(work.approve && { permissionMode: "default", canUseTool: counted(() => ({ behavior: "allow" })) }),
+    ...(work.hook && { hooks: { PreToolUse: [{ hooks: [counted(() => ({}))] }] } }),
+    ...(tools && { mcpServers: { bench: sdk.createSdkMcpServer({ name: "bench", tools }) } }),
+  };
+}
+
+async function query() {
+  const seen = { text: "", deltas: 0, tool_results: 0, callbacks: 0 };
+  for await (const message of sdk.query({ prompt: "go", options: options(() => seen.callbacks++) })) {
     if (message.type === "stream_event" && message.event.delta?.type === "text_delta") seen.deltas += 1;
-    if (message.type === "result") seen.result_chars = message.result.length;
+    if (message.type === "result") seen.text = message.result;
     if (message.type !== "user") continue;
     for (const block of message.message.content) {
       if (block.type === "tool_result" && !block.is_error) seen.tool_results += 1;
     }
   }
-  return { wall_ms: performance.now() - began, ...seen };
+  return seen;
 }
 
-let left = job.sessions;
+/** @type {Record<string, () => Promise<object>>} */
+const kinds = {
+  query,
+  async list() {
+    /** @type {{ sessionId: string, summary: string }[]} */
+    const infos = await sdk.listSessions();
+    return { text: infos.map((info) => `${info.sessionId} ${info.summary}`).join("\n") };
+  },
+  async read() {
+    /** @type {{ uuid: string }[]} */
+    const messages = await sdk.getSessionMessages(work.session);
+    return { text: messages.map((message) => message.uuid).join("\n") };
+  },
+  fork: async () => ({ text: (await sdk.forkSession(work.session)).sessionId }),
+};
+
+let left = runs;
 async function worker() {
-  const runs = [];
-  while (left-- > 0) runs.push(await oneQuery());
-  return runs;
+  const done = [];
+  while (left-- > 0) {
+    const began = performance.now();
+    const seen = await kinds[work.kind]();
+    done.push({ ...seen, wall_ms: performance.now() - began });
+  }
+  return done;
 }
 
 const began = performance.now();
 const cpuBefore = process.cpuUsage();
-const sessions = (await Promise.all(Array.from({ length: job.at_once }, worker))).flat();
+const all = (await Promise.all(Array.from({ length: atOnce }, worker))).flat();
 const { user, system } = process.cpuUsage(cpuBefore);
 const wallMs = performance.now() - began;
 const peakKb = Number.parseInt(readFileSync("/proc/self/status", "utf8").split("VmHWM:")[1], 10);
-console.log(JSON.stringify({ sessions, wall_ms: wallMs, cpu_ms: (user + system) / 1000, peak_mb: peakKb / 1024 }));
+console.log(JSON.stringify({ runs: all, wall_ms: wallMs, cpu_ms: (user + system) / 1000, peak_mb: peakKb / 1024 }));

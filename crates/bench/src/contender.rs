@@ -1,19 +1,17 @@
 //! The SDKs that are compared, each run as a process of its own.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use longrein_testkit::{ScriptedApi, Sealed, pinned_cli, pinned_python, pinned_sdk};
+use longrein_testkit::{pinned_cli, pinned_python, pinned_sdk};
 
-use crate::Result;
-use crate::job::{Job, Sample};
-
-/// What the model reads.
-pub(crate) const FILE: &str = "notes.txt";
+use crate::report::Row;
+use crate::{Result, cargo};
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) enum Contender {
     TypeScript,
     Python,
+    /// longrein with its default features.
     Cli,
     Embedded,
     /// The TypeScript SDK, with `longrein-engine` in place of Claude Code.
@@ -21,52 +19,36 @@ pub(crate) enum Contender {
 }
 
 impl Contender {
-    pub(crate) const ALL: [Self; 5] =
-        [Self::TypeScript, Self::Python, Self::Cli, Self::Embedded, Self::TypeScriptOnEngine];
+    pub(crate) const ALL: &[Self] =
+        &[Self::TypeScript, Self::Python, Self::Cli, Self::Embedded, Self::TypeScriptOnEngine];
 
-    pub(crate) fn name(self) -> &'static str {
+    pub(crate) fn row<const N: usize>(self, figures: [f64; N]) -> Row<N> {
         match self {
-            Self::TypeScript => "TypeScript SDK",
-            Self::Python => "Python SDK",
-            Self::Cli => "longrein, CLI engine",
-            Self::Embedded => "longrein, embedded",
-            Self::TypeScriptOnEngine => "TypeScript SDK on longrein-engine",
+            Self::TypeScript => Row::reference("TypeScript SDK", figures),
+            Self::Python => Row::reference("Python SDK", figures),
+            Self::Cli => Row::new("longrein", figures),
+            Self::Embedded => Row::new("longrein, embedded", figures),
+            Self::TypeScriptOnEngine => Row::new("TypeScript SDK on longrein-engine", figures),
         }
     }
 
-    pub(crate) fn is_official(self) -> bool {
-        matches!(self, Self::TypeScript | Self::Python)
+    /// The engine's executable.
+    pub(crate) fn cli(self) -> Result<Option<PathBuf>> {
+        Ok(match self {
+            Self::Embedded => None,
+            Self::TypeScriptOnEngine => Some(cargo::sibling("longrein-engine")?),
+            _ => Some(pinned_cli()?),
+        })
     }
 
-    pub(crate) async fn run(self, api: &ScriptedApi, job: &Job) -> Result<Sample> {
-        let sealed = Sealed::new(api)?;
-        sealed.write(FILE, "A line of an ordinary source file, about so long.\n".repeat(60))?;
-        let (this, drivers) =
-            (std::env::current_exe()?, Path::new(env!("CARGO_MANIFEST_DIR")).join("drivers"));
-        let cli = match self {
-            Self::Embedded => None,
-            Self::TypeScriptOnEngine => Some(this.with_file_name("longrein-engine")),
-            _ => Some(pinned_cli()?),
-        };
-        let (program, args) = match self {
-            Self::Cli | Self::Embedded => (this, vec!["--host".into()]),
+    /// The host's program, and its arguments before the job.
+    pub(crate) fn host(self) -> Result<(PathBuf, Vec<PathBuf>)> {
+        let drivers = Path::new(env!("CARGO_MANIFEST_DIR")).join("drivers");
+        Ok(match self {
+            Self::Cli => (cargo::host()?, vec![]),
+            Self::Embedded => (std::env::current_exe()?, vec!["--host".into()]),
             Self::Python => (pinned_python()?, vec![drivers.join("host.py")]),
             _ => (which::which("node")?, vec![drivers.join("host.mjs"), pinned_sdk()?]),
-        };
-        let mut command = tokio::process::Command::from(sealed.command(program));
-        let output = command
-            .args(args)
-            .arg(serde_json::to_string(&Job { cli, ..job.clone() })?)
-            .output()
-            .await?;
-        if !output.status.success() {
-            return Err(format!(
-                "{} failed: {}",
-                self.name(),
-                String::from_utf8_lossy(&output.stderr)
-            )
-            .into());
-        }
-        Ok(serde_json::from_slice(&output.stdout)?)
+        })
     }
 }

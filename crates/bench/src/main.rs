@@ -4,17 +4,14 @@
 
 #![allow(clippy::print_stdout, reason = "the figures are the product")]
 
+mod arena;
+mod cargo;
 mod contender;
-mod host;
-mod job;
-mod memory;
 mod report;
-mod runs;
-mod usage;
-mod warm;
+mod transcript;
+mod workloads;
 
-use futures_util::FutureExt;
-use longrein::BoxError;
+use longrein::{BoxError, Engine, Options};
 
 type Result<T = ()> = std::result::Result<T, BoxError>;
 
@@ -24,19 +21,11 @@ async fn main() -> Result {
     if let [role, job] = &args[..]
         && role == "--host"
     {
-        return host::run(serde_json::from_str(job)?).await;
+        return longrein_bench_host::run(job, Options::new().engine(Engine::Embedded)).await;
     }
 
-    let workloads = [
-        ("reply", runs::one_reply().boxed_local()),
-        ("read", runs::read_turns().boxed_local()),
-        ("bash", runs::bash_turns().boxed_local()),
-        ("stream", runs::stream().boxed_local()),
-        ("throughput", runs::throughput().boxed_local()),
-        ("memory", memory::waiting_sessions().boxed_local()),
-        ("warm", warm::first_request().boxed_local()),
-    ];
-    let names = workloads.each_ref().map(|(name, _)| *name);
+    let workloads = workloads::all();
+    let names: Vec<_> = workloads.iter().map(|(name, _)| *name).collect();
     if let Some(unknown) = args.iter().find(|arg| !names.contains(&arg.as_str())) {
         return Err(format!("there is no workload {unknown:?}, only {names:?}").into());
     }

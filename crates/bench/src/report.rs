@@ -1,6 +1,21 @@
-//! Figures, each beside the better of the official SDKs.
+//! Figures, each beside the best of its references.
 
-use crate::contender::Contender;
+pub(crate) struct Row<const N: usize> {
+    name: String,
+    figures: [f64; N],
+    is_reference: bool,
+}
+
+impl<const N: usize> Row<N> {
+    pub(crate) fn new(name: impl Into<String>, figures: [f64; N]) -> Self {
+        Self { name: name.into(), figures, is_reference: false }
+    }
+
+    /// A row that the others are compared with.
+    pub(crate) fn reference(name: impl Into<String>, figures: [f64; N]) -> Self {
+        Self { is_reference: true, ..Self::new(name, figures) }
+    }
+}
 
 pub(crate) fn median(values: impl IntoIterator<Item = f64>) -> f64 {
     let mut values: Vec<_> = values.into_iter().collect();
@@ -8,21 +23,24 @@ pub(crate) fn median(values: impl IntoIterator<Item = f64>) -> f64 {
     values[values.len() / 2]
 }
 
-/// Prints figures of which less is better.
+/// Prints figures of which less is better, and how many times less each is.
 pub(crate) fn table<const N: usize>(
     title: &str,
     columns: [&str; N],
-    rows: &[(Contender, [f64; N])],
+    rows: impl IntoIterator<Item = Row<N>>,
 ) {
-    let official = rows.iter().filter(|(contender, _)| contender.is_official());
-    let best = official
-        .fold([f64::INFINITY; N], |best, (_, row)| std::array::from_fn(|at| best[at].min(row[at])));
-    println!("\n{title:<36}{}", columns.map(|column| format!("{column:>20}")).concat());
-    for (contender, row) in rows {
-        let cells = row.iter().zip(best).map(|(figure, best)| match contender.is_official() {
-            true => format!("{figure:>11.2}{:9}", ""),
-            false => format!("{figure:>11.2} {:>7.1}x", best / figure),
+    let rows: Vec<_> = rows.into_iter().collect();
+    let references = rows.iter().filter(|row| row.is_reference);
+    println!("\n{title}\n{:38}{}", "", columns.map(|name| format!("{name:>12}{:9}", "")).concat());
+    for row in &rows {
+        let cells = row.figures.iter().enumerate().map(|(at, figure)| {
+            match references.clone().map(|other| other.figures[at]).min_by(f64::total_cmp) {
+                Some(best) if !row.is_reference => {
+                    format!("{figure:>12.2} {:>7.2}x", best / figure)
+                }
+                _ => format!("{figure:>12.2}{:9}", ""),
+            }
         });
-        println!("  {:<34}{}", contender.name(), cells.collect::<String>());
+        println!("  {:<36}{}", row.name, cells.collect::<String>().trim_end());
     }
 }

@@ -1,17 +1,20 @@
 //! Transcripts with the shape, and the mix of entries, of Claude Code's own.
 
 use std::fs;
-use std::path::Path;
+use std::path::PathBuf;
 
-use longrein_protocol::{MessageId, SessionId};
+use longrein::sessions::ProjectKey;
+use longrein::{MessageId, SessionId};
+use longrein_testkit::Sealed;
 use serde_json::{Value, json};
 
-pub(crate) const CWD: &str = "/projects/bench";
+use crate::Result;
 
 pub(crate) struct Transcript {
     pub(crate) id: SessionId,
     /// The ids of its messages, in order.
     pub(crate) messages: Vec<String>,
+    cwd: PathBuf,
     text: String,
     last: Option<String>,
 }
@@ -23,10 +26,10 @@ fn source(lines: usize) -> String {
 }
 
 impl Transcript {
-    /// Turns are added until it has `bytes`.
-    pub(crate) fn new(prompt: &str, bytes: usize) -> Self {
-        let id = SessionId::random();
-        let mut this = Self { id, messages: Vec::new(), text: String::new(), last: None };
+    /// Writes a session of about `bytes` where the engines of `sealed` find it.
+    pub(crate) fn write(sealed: &Sealed, prompt: &str, bytes: usize) -> Result<Self> {
+        let (id, cwd) = (SessionId::random(), sealed.cwd().to_owned());
+        let mut this = Self { id, cwd, messages: Vec::new(), text: String::new(), last: None };
         this.note(json!({ "type": "queue-operation", "operation": "enqueue" }));
         this.user(json!(prompt), Value::Null);
         let prose = "An instruction that the model is given at the start. ".repeat(270);
@@ -39,20 +42,19 @@ impl Transcript {
             this.note(json!({ "type": "last-prompt", "lastPrompt": prompt, "leafUuid": leaf }));
         }
         this.note(json!({ "type": "cost-state", "totalCostUSD": 0.25 }));
-        this
-    }
 
-    pub(crate) fn save(&self, config_dir: &Path) -> std::io::Result<()> {
-        let dir = config_dir.join("projects").join(CWD.replace('/', "-"));
+        let dir =
+            sealed.config_dir().join("projects").join(ProjectKey::for_dir(&this.cwd)?.as_str());
         fs::create_dir_all(&dir)?;
-        fs::write(dir.join(format!("{}.jsonl", self.id)), &self.text)
+        fs::write(dir.join(format!("{}.jsonl", this.id)), std::mem::take(&mut this.text))?;
+        Ok(this)
     }
 
     /// The model reads a file and comments on it.
     fn step(&mut self) {
         let (number, file) = (self.messages.len(), source(20 + self.messages.len() % 7 * 15));
         let call = format!("toolu_{number:024}");
-        let input = json!({ "file_path": "/projects/bench/src/lib.rs" });
+        let input = json!({ "file_path": self.cwd.join("src/lib.rs") });
         self.note(json!({ "type": "api-request", "requestDigest": "0123456789abcdef".repeat(70) }));
         self.assistant(json!({ "type": "tool_use", "id": call, "name": "Read", "input": input }));
         let result = json!([{ "tool_use_id": call, "type": "tool_result", "content": file }]);
@@ -87,7 +89,7 @@ impl Transcript {
         let start = json!({ "parentUuid": self.last.replace(uuid.clone()), "isSidechain": false });
         let end = json!({
             "uuid": uuid, "timestamp": "2027-01-01T00:00:00.000Z", "userType": "external",
-            "entrypoint": "sdk-ts", "cwd": CWD, "version": "2.1.358", "gitBranch": "main",
+            "entrypoint": "sdk-ts", "cwd": self.cwd, "version": "2.1.358", "gitBranch": "main",
         });
         let parts = [start, fields, end].into_iter().filter_map(|part| part.as_object().cloned());
         self.note(Value::Object(parts.flatten().collect()));

@@ -1,113 +1,97 @@
-//! Whole runs, on every contender in turn. Each run's result is checked.
+//! Whole runs, on every contender in turn.
 
+use longrein_bench_host::job::{Job, Query};
 use longrein_testkit::{Reply, ScriptedApi};
 use serde_json::json;
 
 use crate::Result;
-use crate::contender::{Contender, FILE};
-use crate::job::{Job, Sample};
-use crate::report::{median, table};
+use crate::arena::{ANSWER, Arena, answered, reads};
+use crate::contender::Contender::{self, Embedded, Python, TypeScript};
+use crate::report::{Row, table};
 
-const ANSWER: &str = "done";
+fn queries(runs: usize) -> Job {
+    Job::new(runs, Query::default())
+}
 
-/// What each session must have seen: deltas, tool results, and the length of its answer.
-type Expected = (usize, usize, usize);
-
-pub(crate) async fn one_reply() -> Result {
-    let api = ScriptedApi::start([Reply::text(ANSWER)]).await?;
-    compare("A new session to its result", &api, Job::queries(7), (0, 0, ANSWER.len())).await?;
+pub(super) async fn one_reply() -> Result {
+    let (arena, check) = (Arena::new([]).await?, answered(0, 0));
+    arena.race("A new session to its result", Contender::ALL, &queries(9), &check).await?;
 
     let mut rows = Vec::new();
-    for contender in [Contender::TypeScript, Contender::Embedded] {
-        contender.run(&api, &Job::queries(1)).await?;
-        let request = api.last_request().ok_or("no request was made")?;
-        rows.push((contender, [request.body().to_string().len() as f64 / 1e3]));
+    for contender in [TypeScript, Embedded] {
+        arena.run(contender, &queries(1), &check).await?;
+        rows.push(contender.row([arena.request_size()? / 1e3]));
     }
-    table("The first request", ["KB"], &rows);
+    table("The first request", ["KB"], rows);
     Ok(())
 }
 
-pub(crate) async fn read_turns() -> Result {
-    // Each reads another part, since Claude Code skips a read that it has just made.
-    let reads =
-        (1..=50).map(|line| Reply::tool("Read", json!({ "file_path": FILE, "offset": line })));
-    let api = ScriptedApi::start(reads.chain([Reply::text(ANSWER)])).await?;
-    compare("50 Read turns", &api, Job::queries(3), (0, 50, ANSWER.len())).await
+pub(super) async fn read_turns() -> Result {
+    let arena = Arena::new(reads(50, 40)).await?;
+    arena.race("50 Read turns", Contender::ALL, &queries(3), &answered(50, 0)).await
 }
 
-pub(crate) async fn bash_turns() -> Result {
-    let commands =
-        (0..20).map(|n| Reply::tool("Bash", json!({ "command": format!("touch file-{n}") })));
-    let api = ScriptedApi::start(commands.chain([Reply::text(ANSWER)])).await?;
-    compare(
-        "20 approved Bash turns",
-        &api,
-        Job { approve: true, ..Job::queries(3) },
-        (0, 20, ANSWER.len()),
-    )
-    .await
-}
+pub(super) async fn bash_turns() -> Result {
+    let commands: Vec<_> = (0..20).map(|number| format!("touch file-{number}")).collect();
+    let calls = commands.iter().map(|command| Reply::tool("Bash", json!({ "command": command })));
+    let arena = Arena::new(calls).await?;
+    let job = Job::new(3, Query { approve: true, ..Query::default() });
+    arena.race("20 approved Bash turns", Contender::ALL, &job, &answered(20, 20)).await?;
 
-pub(crate) async fn stream() -> Result {
-    const EVENTS: usize = 200_000;
-    let api = ScriptedApi::start([Reply::deltas(EVENTS, "word ")]).await?;
-    let job = Job { partial_messages: true, ..Job::queries(1) };
-    compare("200,000 stream events", &api, job, (EVENTS, 0, EVENTS * "word ".len())).await
-}
-
-pub(crate) async fn throughput() -> Result {
-    let mut rows = Vec::new();
-    for (contender, sessions, at_once) in [
-        (Contender::TypeScript, 24, 4),
-        (Contender::Python, 24, 4),
-        (Contender::Embedded, 3000, 32),
-    ] {
-        let api = ScriptedApi::start([Reply::text(ANSWER)]).await?;
-        let sample = checked(
-            contender,
-            &api,
-            &Job { at_once, ..Job::queries(sessions) },
-            (0, 0, ANSWER.len()),
-        )
-        .await?;
-        rows.push((contender, [sample.wall_ms / sessions as f64]));
-    }
-    table("Short sessions, several at once", ["ms for each"], &rows);
+    // The second command keeps bash from replacing itself, as a report of the directory does.
+    let alone = arena.time("bash", &["-c", "touch file-0; :"], str::is_empty).await?;
+    table("The 20 shells alone", ["wall ms"], [Row::new("bash", [alone * 20.0])]);
     Ok(())
 }
 
-async fn compare(title: &str, api: &ScriptedApi, job: Job, expected: Expected) -> Result {
-    let mut samples = Contender::ALL.map(|contender| (contender, Vec::new()));
-    for _round in 0..3 {
-        for (contender, samples) in &mut samples {
-            samples.push(checked(*contender, api, &job, expected).await?);
+pub(super) async fn stream() -> Result {
+    for (title, events, runs) in [("20,000 deltas", 20_000, 3), ("200,000 deltas", 200_000, 1)] {
+        let arena = Arena::new([Reply::deltas(events, "word ")]).await?;
+        let job = Job::new(runs, Query { partial_messages: true, ..Query::default() });
+        let text = "word ".repeat(events);
+        arena
+            .race(title, Contender::ALL, &job, &|run| run.deltas == events && run.text == text)
+            .await?;
+    }
+    Ok(())
+}
+
+pub(super) async fn throughput() -> Result {
+    let mut rows = Vec::new();
+    for (contender, runs, at_once) in [(TypeScript, 24, 4), (Python, 24, 4), (Embedded, 5000, 32)] {
+        let (arena, job) = (Arena::new([]).await?, Job { at_once, ..queries(runs) });
+        let sample = arena.run(contender, &job, &answered(0, 0)).await?;
+        rows.push(contender.row([sample.wall_ms / runs as f64]));
+    }
+    table("Short sessions, several at once", ["ms for each"], rows);
+    Ok(())
+}
+
+/// Each request holds all earlier turns, so a turn's cost may grow with those bytes and no faster.
+pub(super) async fn long_session() -> Result {
+    for turns in [100, 1000] {
+        let (arena, mut rows) = (Arena::new(reads(turns, 5)).await?, Vec::new());
+        for contender in [TypeScript, Contender::Cli, Embedded] {
+            let sample = arena.run(contender, &queries(1), &answered(turns, 0)).await?;
+            let [wall, cpu] = [sample.wall_ms, sample.cpu_ms].map(|ms| ms / turns as f64);
+            rows.push(contender.row([wall, cpu, arena.request_size()? / 1e3]));
         }
+        let title = format!("A turn of a session of {turns} Read turns");
+        table(&title, ["wall ms", "host CPU ms", "last KB sent"], rows);
     }
-    let rows = samples.map(|(contender, samples)| {
-        let wall =
-            median(samples.iter().flat_map(|sample| &sample.sessions).map(|run| run.wall_ms));
-        let cpu = median(samples.iter().map(|sample| sample.cpu_ms / job.sessions as f64));
-        (contender, [wall, cpu, median(samples.iter().map(|sample| sample.peak_mb))])
-    });
-    table(title, ["wall ms", "host CPU ms", "host peak MB"], &rows);
     Ok(())
 }
 
-pub(crate) async fn checked(
-    contender: Contender,
-    api: &ScriptedApi,
-    job: &Job,
-    expected: Expected,
-) -> Result<Sample> {
-    let sample = contender.run(api, job).await?;
-    let seen = sample.sessions.iter().map(|run| (run.deltas, run.tool_results, run.result_chars));
-    if !seen.eq(std::iter::repeat_n(expected, job.sessions)) {
-        return Err(format!(
-            "{} gave a wrong result: {:?}",
-            contender.name(),
-            sample.sessions.first()
+pub(super) async fn subagents() -> Result {
+    let call = |number| {
+        let (name, prompt) = (format!("Part {number}"), format!("subtask {number}"));
+        Reply::tool(
+            "Agent",
+            json!({ "description": name, "prompt": prompt, "run_in_background": false }),
         )
-        .into());
-    }
-    Ok(sample)
+    };
+    let all_at_once = (1..100).map(call).fold(call(0), Reply::and);
+    let arena = Arena::on(ScriptedApi::start([all_at_once, Reply::text(ANSWER)]).await?)?;
+    arena.api.on("subtask", [Reply::text("a report")]);
+    arena.race("100 parallel subagents", Contender::ALL, &queries(1), &answered(100, 0)).await
 }
