@@ -6,8 +6,8 @@ use longrein::Engine;
 use longrein::sessions::{
     FileStore, ForkOptions, ListOptions, MemoryStore, MessageOptions, Sessions,
 };
-use longrein_bench_host::job::Query;
-use longrein_bench_host::{ask, millis};
+use longrein_bench::job::Query;
+use longrein_bench::{ask, millis};
 
 use super::sessions::write_many;
 use crate::Result;

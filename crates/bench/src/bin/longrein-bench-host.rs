@@ -3,5 +3,5 @@
 #[tokio::main]
 async fn main() -> Result<(), longrein::BoxError> {
     let job = std::env::args().nth(1).ok_or("there is no job")?;
-    longrein_bench_host::run(&job, longrein::Options::new()).await
+    longrein_bench::run(&job, longrein::Options::new()).await
 }

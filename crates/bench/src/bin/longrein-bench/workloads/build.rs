@@ -13,10 +13,10 @@ pub(super) async fn clean_builds() -> Result {
     for profile in ["dev", "release"] {
         let build = || {
             let began = Instant::now();
-            cargo::on_host(&["build", "--profile", profile]).map(|()| began.elapsed().as_secs_f64())
+            cargo::build_host(profile).map(|()| began.elapsed().as_secs_f64())
         };
         let all = build()?;
-        cargo::on_host(&["clean", "--profile", profile])?;
+        cargo::clean_host(profile)?;
         rows.push(Row::new(profile, [all, build()?]));
     }
     table("Building a program, in seconds", ["from nothing", "only itself"], rows);

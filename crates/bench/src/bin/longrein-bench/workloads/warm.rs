@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use longrein::{Claim, Engine, Message, Pool, PoolOptions, Query, query};
-use longrein_bench_host::millis;
+use longrein_bench::millis;
 
 use crate::Result;
 use crate::arena::{ANSWER, Arena};

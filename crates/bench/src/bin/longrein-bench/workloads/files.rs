@@ -1,6 +1,6 @@
 //! The file tools on large inputs, each in a whole session.
 
-use longrein_bench_host::job::{Job, Query, Run};
+use longrein_bench::job::{Job, Query, Run};
 use longrein_testkit::{Reply, ScriptedApi};
 use serde_json::json;
 

@@ -1,8 +1,8 @@
 //! What a session costs while it waits for its next prompt.
 
 use longrein::{Client, Engine};
-use longrein_bench_host::job::{Job, Work};
-use longrein_bench_host::usage;
+use longrein_bench::job::{Job, Work};
+use longrein_bench::usage;
 use longrein_testkit::Reply;
 
 use crate::Result;

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use longrein::sessions::{MessageOptions, Sessions};
-use longrein_bench_host::job::{Job, Query, Run, Work};
+use longrein_bench::job::{Job, Query, Run, Work};
 use longrein_testkit::Sealed;
 
 use crate::Result;

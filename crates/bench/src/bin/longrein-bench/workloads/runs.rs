@@ -1,6 +1,6 @@
 //! Whole runs, on every contender in turn.
 
-use longrein_bench_host::job::{Job, Query};
+use longrein_bench::job::{Job, Query};
 use longrein_testkit::{Reply, ScriptedApi};
 use serde_json::json;
 

@@ -1,6 +1,6 @@
 //! Turns that each go through the host's own code.
 
-use longrein_bench_host::job::{Job, Query};
+use longrein_bench::job::{Job, Query};
 use longrein_testkit::Reply;
 use serde_json::json;
 

@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 
 use crate::Result;
 
-pub(crate) const HOST: &str = "longrein-bench-host";
+const HOST: &str = "longrein-bench-host";
 
 /// An executable that was built together with this one.
 pub(crate) fn sibling(name: &str) -> Result<PathBuf> {
@@ -18,10 +18,21 @@ pub(crate) fn host_target() -> Result<PathBuf> {
     sibling("default-features")
 }
 
-/// Runs a cargo command on [`HOST`].
-pub(crate) fn on_host(args: &[&str]) -> Result {
+pub(crate) fn build_host(profile: &str) -> Result {
+    cargo(&["build", "--no-default-features", "--profile", profile])
+}
+
+/// Removes what was built of [`HOST`] itself, and leaves its dependencies.
+pub(crate) fn clean_host(profile: &str) -> Result {
+    cargo(&["clean", "--profile", profile])
+}
+
+fn cargo(args: &[&str]) -> Result {
     let mut cargo = Command::new(env!("CARGO"));
-    cargo.args(args).args(["--quiet", "--package", HOST, "--target-dir"]).arg(host_target()?);
+    cargo
+        .args(args)
+        .args(["--quiet", "--package", "longrein-bench", "--target-dir"])
+        .arg(host_target()?);
     match cargo.current_dir(env!("CARGO_MANIFEST_DIR")).status()? {
         status if status.success() => Ok(()),
         status => Err(format!("cargo {args:?} failed: {status}").into()),
@@ -31,7 +42,7 @@ pub(crate) fn on_host(args: &[&str]) -> Result {
 /// A release build of [`HOST`].
 pub(crate) fn host() -> Result<PathBuf> {
     static BUILT: OnceLock<Result> = OnceLock::new();
-    let built = BUILT.get_or_init(|| on_host(&["build", "--release"]));
+    let built = BUILT.get_or_init(|| build_host("release"));
     built.as_ref().map_err(ToString::to_string)?;
     Ok(host_target()?.join("release").join(HOST))
 }

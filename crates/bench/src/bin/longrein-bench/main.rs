@@ -21,7 +21,7 @@ async fn main() -> Result {
     if let [role, job] = &args[..]
         && role == "--host"
     {
-        return longrein_bench_host::run(job, Options::new().engine(Engine::Embedded)).await;
+        return longrein_bench::run(job, Options::new().engine(Engine::Embedded)).await;
     }
 
     let workloads = workloads::all();

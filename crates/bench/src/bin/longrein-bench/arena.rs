@@ -5,8 +5,8 @@ use std::ops::Deref;
 use std::time::Instant;
 
 use longrein::{Engine, Options};
-use longrein_bench_host::job::{Job, Run, Sample};
-use longrein_bench_host::millis;
+use longrein_bench::job::{Job, Run, Sample};
+use longrein_bench::millis;
 use longrein_testkit::{Reply, ScriptedApi, Sealed, pinned_cli};
 use serde_json::json;
 
