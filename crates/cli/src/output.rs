@@ -25,8 +25,12 @@ pub(crate) fn line(line: &str) -> io::Result<()> {
 
 /// Writes one line of JSON, in which what is not harmless has JSON's own escapes.
 pub(crate) fn json(value: &impl Serialize) -> io::Result<()> {
+    let plain = serde_json::to_string(value)?;
+    if harmless(&plain) == plain {
+        return line(&plain);
+    }
     let mut json = String::new();
-    for c in serde_json::to_string(value)?.split_inclusive(|_| true) {
+    for c in plain.split_inclusive(|_| true) {
         if harmless(c) == c {
             json.push_str(c);
         } else {

@@ -53,6 +53,7 @@ fn is_invisible(c: char) -> bool {
     match c {
         '\n' | '\t' => false,
         '\u{2028}' | '\u{2029}' => true,
+        _ if c.is_ascii() => c.is_control(),
         _ => c.is_control() || CodePointSetData::new::<DefaultIgnorableCodePoint>().contains(c),
     }
 }
