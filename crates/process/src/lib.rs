@@ -1,16 +1,18 @@
 //! Child processes that end, with all that they started, when their owner or their host does.
 //!
 //! On Unix each child leads a process group, and a watchdog ends the groups even when the host gets
-//! SIGKILL. On Linux it also ends the groups of the child's descendants, though not a daemon, which
-//! has left both its group and its parent. On other systems than Unix only the child itself is
-//! ended, and only by a host that is still alive.
+//! SIGKILL. On Linux it also ends the groups of the child's descendants, and a [`Lineage`] finds a
+//! daemon, which has left both its group and its parent. On other systems than Unix only the child
+//! itself is ended, and only by a host that is still alive.
 
+mod lineage;
 #[cfg(unix)]
 mod watchdog;
 
 use std::io;
 use std::process::ExitStatus;
 
+pub use lineage::Lineage;
 #[cfg(unix)]
 use nix::sys::signal::{Signal, killpg};
 use tokio::process::{Child, ChildStderr, ChildStdin, ChildStdout, Command};

@@ -4,10 +4,11 @@
 //! closes the host's end however the host dies.
 
 use std::collections::BTreeSet;
+use std::hash::{BuildHasher, RandomState};
 use std::io::{self, Write};
 use std::os::unix::process::CommandExt;
 use std::process::{Child, ChildStdin, Command, Stdio};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 use std::thread;
 use std::time::Duration;
 
@@ -16,7 +17,36 @@ use nix::unistd::Pid;
 /// Keeps a shell that dies as it starts from being replaced in a spin.
 const RESTART_DELAY: Duration = Duration::from_millis(100);
 
-static WATCHDOG: Mutex<Watchdog> = Mutex::new(Watchdog { input: None, groups: BTreeSet::new() });
+static WATCHDOG: LazyLock<Mutex<Watchdog>> = LazyLock::new(Mutex::default);
+/// How each of this host's marks begins. A process id would repeat, across containers and in time.
+static HOST: LazyLock<String> =
+    LazyLock::new(|| format!("{:016x}-", RandomState::new().hash_one(std::process::id())));
+
+/// Text that stands for one owner of processes. Dropping it ends those whose environment holds it.
+#[derive(Debug)]
+pub(crate) struct Mark(String);
+
+impl Mark {
+    pub(crate) fn issue() -> Self {
+        let mut watchdog = lock();
+        watchdog.marks_issued += 1;
+        watchdog.marks_in_use += 1;
+        // The dot keeps one mark from being the start of another.
+        Self(format!("{}{}.", *HOST, watchdog.marks_issued))
+    }
+
+    pub(crate) fn as_str(&self) -> &str {
+        &self.0
+    }
+}
+
+impl Drop for Mark {
+    fn drop(&mut self) {
+        let mut watchdog = lock();
+        watchdog.marks_in_use -= 1;
+        _ = watchdog.send(&format!("sweep {}\n", self.0));
+    }
+}
 
 /// Has the group ended when the host ends.
 pub(crate) fn watch(group: Pid) -> io::Result<()> {
@@ -54,16 +84,19 @@ fn outlive(mut shell: Child) {
     _ = shell.wait();
     thread::sleep(RESTART_DELAY);
     let mut watchdog = lock();
-    if !watchdog.groups.is_empty() {
+    if !watchdog.groups.is_empty() || watchdog.marks_in_use > 0 {
         // An empty line does nothing to a shell that has taken over already.
         _ = watchdog.send("\n");
     }
 }
 
+#[derive(Default)]
 struct Watchdog {
     input: Option<ChildStdin>,
     /// What a new shell must be told, if someone kills this one.
     groups: BTreeSet<Pid>,
+    marks_issued: u64,
+    marks_in_use: usize,
 }
 
 impl Watchdog {
@@ -77,7 +110,7 @@ impl Watchdog {
 
     fn start(&mut self) -> io::Result<()> {
         let mut shell = Command::new("/bin/sh")
-            .args(["-c", include_str!("watchdog.sh"), "sh"])
+            .args(["-c", include_str!("watchdog.sh"), "sh", HOST.as_str()])
             .args(self.groups.iter().map(Pid::to_string))
             .env_clear()
             .current_dir("/")

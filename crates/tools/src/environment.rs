@@ -6,13 +6,16 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use longrein_process::MODEL_CREDENTIALS;
+use longrein_process::{Lineage, MODEL_CREDENTIALS};
 use tokio::process::Command;
 
 /// The variables that commands get. Collecting one leaves out the model's credentials. Its clones
-/// share their memory.
+/// share their memory, and on Linux the last one to be dropped ends the daemons of its commands.
 #[derive(Clone, Default)]
-pub struct Environment(Arc<BTreeMap<OsString, OsString>>);
+pub struct Environment {
+    variables: Arc<BTreeMap<OsString, OsString>>,
+    lineage: Lineage,
+}
 
 impl<K: Into<OsString>, V: Into<OsString>> FromIterator<(K, V)> for Environment {
     /// Of two values for one name, the later wins.
@@ -21,18 +24,23 @@ impl<K: Into<OsString>, V: Into<OsString>> FromIterator<(K, V)> for Environment 
         let mut variables: BTreeMap<OsString, OsString> = variables.collect();
         variables
             .retain(|name, _| !MODEL_CREDENTIALS.iter().any(|key| name.eq_ignore_ascii_case(key)));
-        Self(Arc::new(variables))
+        Self::with_credentials(variables)
     }
 }
 
 impl Environment {
     /// Exactly these variables, even the model's credentials.
     pub fn with_credentials(variables: BTreeMap<OsString, OsString>) -> Self {
-        Self(Arc::new(variables))
+        Self { variables: Arc::new(variables), lineage: Lineage::default() }
+    }
+
+    /// Takes the variables of `other`. What earlier commands left running goes on.
+    pub(crate) fn replace_variables(&mut self, other: Self) {
+        self.variables = other.variables;
     }
 
     fn get(&self, name: &str) -> Option<&OsStr> {
-        self.0.get(OsStr::new(name)).map(OsString::as_os_str)
+        self.variables.get(OsStr::new(name)).map(OsString::as_os_str)
     }
 
     /// Makes `path` absolute: from the home directory if it starts with `~`, otherwise from `base`.
@@ -52,10 +60,11 @@ impl Environment {
             .find(|path| path.is_absolute() && path.is_file())
     }
 
-    /// A command with these variables and no others.
+    /// A command with these variables, and the one that marks its descendants.
     pub fn command(&self, program: &Path) -> Command {
         let mut command = Command::new(program);
-        command.env_clear().envs(self.0.iter());
+        command.env_clear().envs(self.variables.iter());
+        self.lineage.adopt(command.as_std_mut());
         command
     }
 }
@@ -63,6 +72,6 @@ impl Environment {
 /// Shows only the names, since the values can be secret.
 impl fmt::Debug for Environment {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_set().entries(self.0.keys()).finish()
+        f.debug_set().entries(self.variables.keys()).finish()
     }
 }

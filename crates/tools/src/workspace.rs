@@ -142,7 +142,7 @@ impl Workspace {
 
     /// Replaces the variables of later commands.
     pub fn set_env(&self, env: Environment) {
-        self.state().env = env;
+        self.state().env.replace_variables(env);
     }
 
     /// Makes Edit and Write refuse a file that has not been read, as older models need.

@@ -16,7 +16,7 @@ use std::{io, vec};
 
 use futures_util::{FutureExt, Stream};
 pub use launch::Launch;
-use longrein_process::ProcessGroup;
+use longrein_process::{Lineage, ProcessGroup};
 use longrein_protocol::{EngineFrame, EngineInfo, HostFrame, SessionConfig};
 use tokio::io::AsyncWriteExt;
 use tokio::process::ChildStdin;
@@ -77,6 +77,8 @@ pub(crate) struct CliTransport {
 impl CliTransport {
     pub(crate) fn spawn(config: &SessionConfig, options: &CliOptions) -> Result<Self> {
         let Prepared { mut command, env_file } = command::prepare(config, options)?;
+        let lineage = Lineage::default();
+        lineage.adopt(&mut command);
         let (stdout, child_stdout) = io::pipe().map_err(Error::connection)?;
         command.stdin(Stdio::piped()).stdout(child_stdout).stderr(Stdio::piped());
         let path = PathBuf::from(command.get_program());
@@ -103,6 +105,8 @@ impl CliTransport {
                 status = process.wait() => status,
                 () = overdue => process.terminate().await,
             };
+            // Its commands lead groups of their own, and it cannot end them if it was killed.
+            drop(lineage);
             let stderr = stderr.finish(DRAIN_GRACE).await;
             match status {
                 Ok(_) if version::rejects_our_flags(&stderr, &extra_flags) => {
