@@ -59,6 +59,33 @@ impl Output {
     }
 }
 
+/// Waits until nobody can read standard output any more, which is how the host's death shows. The
+/// end of input does not tell, since a host may end that and wait for the answer.
+pub(crate) async fn abandoned() {
+    // It fails for a file, which has no reader to lose.
+    #[cfg(unix)]
+    if hang_up().await.is_ok() {
+        return;
+    }
+    std::future::pending().await
+}
+
+#[cfg(unix)]
+async fn hang_up() -> io::Result<()> {
+    use std::os::fd::AsFd;
+
+    use tokio::io::Interest;
+    use tokio::net::unix::pipe::Sender;
+
+    // Nothing is written through this, so it may be a socket, and may block.
+    let stdout = Sender::from_owned_fd_unchecked(io::stdout().as_fd().try_clone_to_owned()?)?;
+    while !stdout.ready(Interest::WRITABLE).await?.is_write_closed() {
+        // The next wait is then for a change.
+        _ = stdout.try_io(|| Err::<(), _>(io::ErrorKind::WouldBlock.into()));
+    }
+    Ok(())
+}
+
 /// Writes a line to standard error. Losing it is no reason to stop.
 pub(crate) fn note(line: &impl Display) {
     _ = writeln!(io::stderr(), "longrein-engine: {line}");

@@ -13,7 +13,7 @@ use longrein_protocol::{
 use crate::echo::Echo;
 use crate::failure::Failure;
 use crate::input::Input;
-use crate::output::Output;
+use crate::output::{self, Output};
 
 /// How long a session that is cut short has to end its tools and store its transcript.
 const GRACE: Duration = Duration::from_secs(2);
@@ -39,8 +39,10 @@ impl Relay {
         mut signals: Signals,
     ) -> Result<ExitCode, Failure> {
         let ended = tokio::select! {
-            ended = self.carry(input, output) => ended,
+            biased;
             number = signals.next() => Ok(ExitCode::from(128 + number)),
+            () = output::abandoned() => Err(io::Error::from(io::ErrorKind::BrokenPipe).into()),
+            ended = self.carry(input, output) => ended,
         };
         let end = ControlRequest::new("end".into(), HostRequest::EndSession);
         self.link.send(HostFrame::ControlRequest(Box::new(end)));

@@ -1,5 +1,10 @@
 //! Its input, output and exit, with no SDK in between.
 
+use std::fs::File;
+use std::os::fd::OwnedFd;
+use std::os::unix::net::UnixStream;
+use std::process::Stdio;
+
 use longrein_testkit::Reply;
 use nix::sys::signal::Signal;
 use serde_json::{Value, json};
@@ -10,11 +15,11 @@ use super::ENGINE;
 use crate::process::{Ended, end, signal, spawn};
 use crate::support::{Scene, bash, eventually, is_running};
 
+const FORMATS: [&str; 4] = ["--input-format", "stream-json", "--output-format", "stream-json"];
 const PROMPT: &str = r#"{"type":"user","message":{"role":"user","content":"go"}}"#;
 
 async fn start(scene: &Scene, flags: &[&str], input: &str) -> Child {
-    let formats = ["--input-format", "stream-json", "--output-format", "stream-json"];
-    let mut child = spawn(scene, ENGINE, &[&formats, flags].concat());
+    let mut child = spawn(scene, ENGINE, &[&FORMATS, flags].concat());
     // It may have refused already.
     _ = child.stdin.as_mut().unwrap().write_all(input.as_bytes()).await;
     child
@@ -150,4 +155,32 @@ async fn sigterm_ends_it_and_its_tools_with_no_result() {
     assert_eq!(ended.code, 143);
     assert!(!types(&ended).contains(&json!("result")));
     eventually("the command ended", || !is_running(pid().unwrap())).await;
+}
+
+/// A host that dies closes its ends of the pipes, which for Node.js are sockets.
+#[tokio::test]
+async fn the_death_of_its_host_ends_it_and_its_tools() {
+    for link in ["pipe", "socket"] {
+        let calls = [bash("sleep 600 & echo $! > pid; wait"), bash("touch second")];
+        let scene = Scene::new(calls).await;
+        let (ours, its): (OwnedFd, OwnedFd) = match link {
+            "pipe" => std::io::pipe().map(|(ours, its)| (ours.into(), its.into())),
+            _ => UnixStream::pair().map(|(ours, its)| (ours.into(), its.into())),
+        }
+        .unwrap();
+        let mut host = scene.command("sleep").arg("600").stdin(ours).spawn().unwrap();
+        let input = File::open(scene.write("input", PROMPT).unwrap()).unwrap();
+        let mut command = tokio::process::Command::from(scene.command(ENGINE));
+        command.args(FORMATS).arg("--allowedTools=Bash").stdin(input).stdout(its);
+        let engine = command.stderr(Stdio::piped()).kill_on_drop(true).spawn().unwrap();
+        let pid = || scene.read("pid").ok()?.trim().parse().ok();
+        eventually("the command started", || pid().is_some()).await;
+
+        host.kill().unwrap();
+        host.wait().unwrap();
+
+        end(engine).await.assert_failed(1, "broken pipe");
+        eventually("the command ended", || !is_running(pid().unwrap())).await;
+        assert!(scene.api.requests().len() == 1 && !scene.path("second").exists(), "{link}");
+    }
 }
