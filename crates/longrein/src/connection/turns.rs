@@ -52,12 +52,31 @@ struct Current {
     id: MessageId,
     /// The prompt and whatever steered it.
     commands: Vec<(MessageId, Stage)>,
+    /// Steering that waits for the prompt to start, since it would overtake it in the engine's queue.
+    early_steering: Vec<Addressed>,
+    /// Whether an interrupt dropped some of that.
+    dropped_steering: bool,
     outcome: Option<Result<Outcome>>,
 }
 
 impl Current {
     fn new(id: MessageId, stage: Stage) -> Self {
-        Self { commands: vec![(id.clone(), stage)], id, outcome: None }
+        let commands = vec![(id.clone(), stage)];
+        Self { id, commands, early_steering: Vec::new(), dropped_steering: false, outcome: None }
+    }
+
+    fn drop_early_steering(&mut self) {
+        self.dropped_steering |= !std::mem::take(&mut self.early_steering).is_empty();
+    }
+
+    /// The steering that the engine can now be sent.
+    fn release_steering(&mut self) -> Vec<Addressed> {
+        if let [(_, Stage::Sent), ..] = self.commands[..] {
+            return Vec::new();
+        }
+        let steering = std::mem::take(&mut self.early_steering);
+        self.commands.extend(steering.iter().map(|prompt| (prompt.id.clone(), Stage::Sent)));
+        steering
     }
 
     fn is_running(&self) -> bool {
@@ -130,9 +149,8 @@ impl Turns {
     }
 
     pub(super) fn steer(&mut self, prompt: Addressed) -> Result<()> {
-        let current = self.current.as_mut().ok_or(Error::NoTurn)?;
-        current.commands.push((prompt.id, Stage::Sent));
-        self.actions.push_back(Action::Send(prompt.message));
+        self.current.as_mut().ok_or(Error::NoTurn)?.early_steering.push(prompt);
+        self.advance();
         Ok(())
     }
 
@@ -143,6 +161,7 @@ impl Turns {
         {
             self.actions.push_back(Action::Settle(Some(prompt.id), Ok(Outcome::Interrupted(None))));
         }
+        self.current.iter_mut().for_each(Current::drop_early_steering);
         self.current().cloned()
     }
 
@@ -150,6 +169,7 @@ impl Turns {
     pub(super) fn abort(&mut self, error: Error) {
         if (self.current.is_some() || self.engine_turn) && self.aborted.is_none() {
             self.aborted = Some(error);
+            self.current.iter_mut().for_each(Current::drop_early_steering);
             self.actions.push_back(Action::Interrupt);
         }
     }
@@ -162,6 +182,7 @@ impl Turns {
     /// No more prompts are sent. What is running still gets its result, if one comes.
     pub(super) fn hold(&mut self) {
         self.held = true;
+        self.current.iter_mut().for_each(Current::drop_early_steering);
     }
 
     /// The engine is gone: every prompt that is left ends in `error`.
@@ -180,12 +201,9 @@ impl Turns {
             (Stage::Sent, CommandState::Started) => *stage = Stage::Started,
             (Stage::Sent, CommandState::Cancelled) => {
                 *stage = Stage::Closed;
-                // What was dropped from a turn that has ended leaves only a completed one undone.
-                current.outcome = Some(match current.outcome.take() {
-                    None => Ok(Outcome::Interrupted(None)),
-                    Some(Ok(Outcome::Completed(result))) => Ok(Outcome::Interrupted(Some(result))),
-                    Some(other) => other,
-                });
+                current.drop_early_steering();
+                current.outcome =
+                    Some(current.outcome.take().map_or(Ok(Outcome::Interrupted(None)), cut_short));
             }
             (Stage::Sent | Stage::Started, CommandState::Completed | CommandState::Cancelled) => {
                 *stage = Stage::Finished
@@ -274,10 +292,15 @@ impl Turns {
 
     /// Settles the current prompt if the engine is done with it, and sends the next.
     fn advance(&mut self) {
+        let steering = self.current.iter_mut().flat_map(Current::release_steering);
+        self.actions.extend(steering.map(|prompt| Action::Send(prompt.message)));
         let is_done = |current: &mut Current| {
             current.commands.iter().all(|(_, stage)| *stage == Stage::Closed)
         };
-        if let Some(Current { id, outcome: Some(outcome), .. }) = self.current.take_if(is_done) {
+        if let Some(Current { id, outcome: Some(outcome), dropped_steering, .. }) =
+            self.current.take_if(is_done)
+        {
+            let outcome = if dropped_steering { cut_short(outcome) } else { outcome };
             self.actions
                 .push_back(Action::Settle(Some(id), self.aborted.take().map_or(outcome, Err)));
         }
@@ -290,6 +313,14 @@ impl Turns {
             self.current = Some(Current::new(prompt.id, Stage::Sent));
             self.actions.push_back(Action::Send(prompt.message));
         }
+    }
+}
+
+/// What was dropped from a turn that has ended leaves only a completed one undone.
+fn cut_short(outcome: Result<Outcome>) -> Result<Outcome> {
+    match outcome {
+        Ok(Outcome::Completed(result)) => Ok(Outcome::Interrupted(Some(result))),
+        other => other,
     }
 }
 
