@@ -221,8 +221,8 @@ pub enum Error {
     #[error("no turn is running; use `send` to start one")]
     NoTurn,
 
-    /// The session has ended.
-    #[error("the session is closed")]
+    /// The session has ended, or the pool has been closed.
+    #[error("the session or its pool is closed")]
     Closed,
 }
 

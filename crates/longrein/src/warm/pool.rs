@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use longrein_protocol::setters;
+use tokio_util::sync::CancellationToken;
 
 use super::shelf::Shelf;
 use super::{Claim, Spare, Warm, startup};
@@ -44,7 +45,8 @@ impl Default for PoolOptions {
 /// Engines that are kept ready, each for one conversation and never for a second.
 ///
 /// It replaces those that are taken, die or grow stale. When none is ready, it starts one cold.
-/// Clones share the engines, which end when the last is dropped; those that were taken go on.
+/// Clones share the engines, which end when one is closed or the last is dropped; those that were
+/// taken go on.
 ///
 /// ```no_run
 /// # async fn example() -> longrein::Result<()> {
@@ -63,6 +65,7 @@ struct Inner {
     options: Options,
     sessions: Shelf<Warm>,
     spares: Shelf<Spare>,
+    closing: CancellationToken,
 }
 
 impl Pool {
@@ -79,11 +82,12 @@ impl Pool {
                 "a pool needs some `sessions` or `spares`, and a `max_idle` above zero",
             ));
         }
+        let closing = CancellationToken::new();
         let (sessions, spares) = tokio::try_join!(
-            Shelf::fill(&options, size.sessions, size.max_idle),
-            Shelf::fill(&options, size.spares, size.max_idle),
+            Shelf::fill(&options, size.sessions, size.max_idle, &closing),
+            Shelf::fill(&options, size.spares, size.max_idle, &closing),
         )?;
-        Ok(Self(Arc::new(Inner { options, sessions, spares })))
+        Ok(Self(Arc::new(Inner { options, sessions, spares, closing })))
     }
 
     /// Runs `input` in a session from [`get`](Self::get).
@@ -93,6 +97,7 @@ impl Pool {
 
     /// A new session in the options' own directory.
     pub async fn get(&self) -> Result<Warm> {
+        self.check_open()?;
         let options = &self.0.options;
         match self.0.sessions.take() {
             // The engine follows changes to settings files, which may have come since it started.
@@ -104,6 +109,7 @@ impl Pool {
     /// A new session as `claim` describes it. If the spare refuses, the session is started cold;
     /// [`Error::OptionNotApplied`] is reported instead, as a cold start would not help.
     pub async fn claim(&self, claim: Claim) -> Result<Warm> {
+        self.check_open()?;
         if let Some(spare) = self.0.spares.take() {
             match spare.claim(claim.clone()).await {
                 Err(Error::ClaimRefused(reason)) => {
@@ -118,5 +124,18 @@ impl Pool {
     /// How many engines are ready now.
     pub fn ready(&self) -> usize {
         self.0.sessions.ready() + self.0.spares.ready()
+    }
+
+    /// Ends the engines that are waiting or starting, and waits until they are gone. Those that
+    /// were taken go on, and asking for another is [`Error::Closed`].
+    ///
+    /// The engines end even if this is cancelled.
+    pub async fn close(&self) {
+        self.0.closing.cancel();
+        tokio::join!(self.0.sessions.closed(), self.0.spares.closed());
+    }
+
+    fn check_open(&self) -> Result<()> {
+        if self.0.closing.is_cancelled() { Err(Error::Closed) } else { Ok(()) }
     }
 }

@@ -7,6 +7,7 @@ use futures_util::future::try_join_all;
 use tokio::sync::Notify;
 use tokio::task::JoinSet;
 use tokio::time::sleep;
+use tokio_util::sync::CancellationToken;
 
 use super::{Spare, Warm, prewarm, startup};
 use crate::{Controls, Options, Result};
@@ -44,7 +45,7 @@ impl Kept for Spare {
 #[derive(Debug)]
 pub(super) struct Shelf<T> {
     places: Vec<Arc<Place<T>>>,
-    _keepers: JoinSet<()>,
+    keepers: tokio::sync::Mutex<JoinSet<()>>,
 }
 
 #[derive(Debug)]
@@ -54,15 +55,31 @@ struct Place<T> {
 }
 
 impl<T: Kept> Shelf<T> {
-    pub(super) async fn fill(options: &Options, size: usize, max_idle: Duration) -> Result<Self> {
+    /// Keeps `size` engines until `closing`.
+    pub(super) async fn fill(
+        options: &Options,
+        size: usize,
+        max_idle: Duration,
+        closing: &CancellationToken,
+    ) -> Result<Self> {
         let engines = try_join_all((0..size).map(|_| T::start(options.clone()))).await?;
         let (mut places, mut keepers) = (Vec::new(), JoinSet::new());
         for engine in engines {
             let place = Arc::new(Place { engine: Mutex::new(Some(engine)), taken: Notify::new() });
-            keepers.spawn(Arc::clone(&place).keep_filled(options.clone(), max_idle));
+            keepers.spawn(Arc::clone(&place).keep_filled(
+                options.clone(),
+                max_idle,
+                closing.clone(),
+            ));
             places.push(place);
         }
-        Ok(Self { places, _keepers: keepers })
+        Ok(Self { places, keepers: keepers.into() })
+    }
+
+    /// Waits until it has closed, and its engines are gone.
+    pub(super) async fn closed(&self) {
+        let mut keepers = self.keepers.lock().await;
+        while keepers.join_next().await.is_some() {}
     }
 
     pub(super) fn take(&self) -> Option<T> {
@@ -87,13 +104,21 @@ impl<T: Kept> Place<T> {
         self.engine.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    async fn keep_filled(self: Arc<Self>, options: Options, max_idle: Duration) {
+    async fn keep_filled(
+        self: Arc<Self>,
+        options: Options,
+        max_idle: Duration,
+        closing: CancellationToken,
+    ) {
         let (mut delay, mut started) = (REFILL_DELAY, true);
         loop {
-            let failed = !started || self.wait_until_empty(max_idle).await;
+            let failed = !started || self.wait_until_empty(max_idle, &closing).await;
             // An engine that cannot start, or dies as soon as it has, must not be tried in a spin.
             delay = if failed { (delay * 2).min(MAX_BACKOFF) } else { REFILL_DELAY };
-            sleep(delay).await;
+            if closing.run_until_cancelled(sleep(delay)).await.is_none() {
+                return;
+            }
+            // Closing does not cut this short, since then nobody could wait for its process.
             let engine = T::start(options.clone()).await;
             let engine =
                 engine.inspect_err(|error| tracing::warn!(%error, "cannot refill the pool"));
@@ -103,7 +128,7 @@ impl<T: Kept> Place<T> {
     }
 
     /// Returns whether the engine died.
-    async fn wait_until_empty(&self, max_idle: Duration) -> bool {
+    async fn wait_until_empty(&self, max_idle: Duration, closing: &CancellationToken) -> bool {
         let stale = sleep(max_idle);
         tokio::pin!(stale);
         let mut died = false;
@@ -116,6 +141,7 @@ impl<T: Kept> Place<T> {
                 // A notice may be left over from the engine before, so the place is looked at again.
                 () = self.taken.notified() => continue,
                 () = &mut stale => false,
+                () = closing.cancelled() => false,
                 _ = controls.closed() => true,
             };
             let evicted = self.engine().take();

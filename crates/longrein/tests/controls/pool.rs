@@ -122,6 +122,23 @@ async fn a_dropped_pool_leaves_only_the_sessions_that_were_taken() {
 }
 
 #[apply(on_both_engines)]
+async fn closing_a_pool_waits_for_its_engines_and_spares_those_that_were_taken() {
+    let scene = Scene::new([]).await;
+    let (on_path, engines) = counted(&scene);
+    let options = if on_cli() { on_path } else { scene.options() };
+    let pool = Pool::start(options, sessions(1).spares(1)).await.unwrap();
+    let taken = pool.get().await.unwrap().into_client();
+    eventually("a refill began", || engines.all().len() == 3 || pool.ready() == 2).await;
+
+    soon(pool.clone().close()).await;
+
+    assert_eq!((pool.ready(), engines.running().len()), (0, usize::from(on_cli())));
+    assert!(matches!(pool.get().await, Err(Error::Closed)));
+    assert!(matches!(pool.claim(Claim::new(scene.cwd())).await, Err(Error::Closed)));
+    ask(&taken, "go").await;
+}
+
+#[apply(on_both_engines)]
 async fn a_pool_that_cannot_work_does_not_start() {
     let scene = Scene::new([]).await;
     for (options, size) in [
