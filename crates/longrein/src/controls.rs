@@ -70,10 +70,12 @@ impl Controls {
         self.closed().await
     }
 
-    /// Waits until the session has ended, for any reason.
+    /// Waits until the session has ended, for any reason. In its own SessionEnd hook, it has.
     #[doc(alias = "exited")]
     pub async fn closed(&self) -> Result<()> {
-        self.commands.closed().await;
+        if !self.shared.is_in_last_work() {
+            self.commands.closed().await;
+        }
         self.shared.failure().map_or(Ok(()), Err)
     }
 }

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use futures_util::FutureExt;
 use futures_util::stream::{self, BoxStream, Stream, StreamExt};
 use longrein_protocol::{Content, ContentBlock, MessageId, Origin, Priority, UserMessage};
 
@@ -124,14 +125,24 @@ impl<const N: usize> From<[ContentBlock; N]> for Prompt {
 
 /// The prompts of a [`query`](crate::query): anything that converts into a [`Prompt`], or a stream
 /// of them.
-pub struct Input(pub(crate) BoxStream<'static, Prompt>);
+pub struct Input(pub(crate) BoxStream<'static, Result<Prompt>>);
 
 impl Input {
     /// Prompts that run one after another. Each is taken when the turn before it has ended, and the
-    /// run goes on until the stream does.
+    /// run goes on until the stream does. A stream with no prompt ends it in [`Error::Invalid`].
     #[doc(alias = "stream_input")]
     pub fn stream(prompts: impl Stream<Item: Into<Prompt> + 'static> + Send + 'static) -> Self {
-        Self(prompts.map(Into::into).boxed())
+        let prompts = prompts.map(Into::into).boxed();
+        let checked = prompts.into_future().map(|(first, rest)| match first {
+            Some(first) => stream::iter([first]).chain(rest).map(Ok).boxed(),
+            None => stream::iter([Err(Error::invalid("the stream of prompts is empty"))]).boxed(),
+        });
+        Self(checked.flatten_stream().boxed())
+    }
+
+    /// For a run whose one turn is already under way.
+    pub(crate) fn none() -> Self {
+        Self(stream::empty().boxed())
     }
 }
 

@@ -2,12 +2,11 @@
 
 use std::ops::Deref;
 
-use futures_util::stream;
 use longrein_protocol::Decision;
 
 use crate::connection::{self, Inbox};
 use crate::messages::message_stream;
-use crate::{Client, Controls, Input, Options, PendingCall, Prompt, Result};
+use crate::{Client, Controls, Input, Options, PendingCall, Result};
 
 /// Starts an engine and runs `input` on it.
 ///
@@ -36,7 +35,7 @@ pub fn query(
 /// [`Error::NotPending`]: crate::Error::NotPending
 pub async fn resume(pending: PendingCall, decision: Decision, options: Options) -> Result<Query> {
     let (session, _) = connection::resume(pending, decision, options, None).await?;
-    Ok(Client::new(session).into_query(Input::stream(stream::empty::<Prompt>())))
+    Ok(Client::new(session).into_query(Input::none()))
 }
 
 /// A run: every message of its session, in order, until nothing more can happen.

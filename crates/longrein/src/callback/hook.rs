@@ -105,7 +105,7 @@ impl Hook {
         let in_time = tokio::time::timeout(limit, ready.then(|_| call));
         let answer = in_time.map(move |answer| {
             // No timer can stop a hook that blocks its thread, but its late answer does not count.
-            let answer = answer.ok().filter(|_| began.elapsed() <= limit);
+            let answer = answer.ok().filter(|answer| answer.is_err() || began.elapsed() <= limit);
             answer
                 .unwrap_or_else(|| Err(format!("it took more than {limit:?}").into()))
                 .inspect_err(|error| tracing::error!(event, %error, "a hook failed"))

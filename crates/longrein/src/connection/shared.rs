@@ -9,6 +9,11 @@ use tokio_util::sync::CancellationToken;
 
 use crate::{AnyMcpServer, Error, Options};
 
+tokio::task_local! {
+    /// The session whose end waits for this task.
+    static ENDING: Arc<Shared>;
+}
+
 #[derive(Debug)]
 pub(crate) struct Shared {
     /// Cancelled when the session is to end.
@@ -61,6 +66,19 @@ impl Shared {
     pub(super) fn end_with(&self, cause: Error) {
         _ = self.ended_by.set(cause);
         self.stop.cancel();
+    }
+
+    /// Runs the user's code that the session's end waits for, which so cannot wait for that end.
+    pub(super) fn as_last_work<F: Future>(
+        self: &Arc<Self>,
+        work: F,
+    ) -> impl Future<Output = F::Output> + use<F> {
+        ENDING.scope(Arc::clone(self), work)
+    }
+
+    /// Whether the caller is that code.
+    pub(crate) fn is_in_last_work(self: &Arc<Self>) -> bool {
+        ENDING.try_with(|ending| Arc::ptr_eq(ending, self)).unwrap_or(false)
     }
 
     /// Why nothing more can be asked of the session.

@@ -263,6 +263,17 @@ async fn dropping_the_query_cancels_an_open_approval() {
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
 async fn a_callback_that_blocks_its_thread_holds_nothing_else_up() {
+    block_a_thread_and_carry_on().await;
+}
+
+#[cfg(feature = "embedded")]
+#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+async fn a_callback_that_blocks_its_thread_does_not_hold_up_the_embedded_engine() {
+    ENGINE.set(longrein::Engine::Embedded);
+    block_a_thread_and_carry_on().await;
+}
+
+async fn block_a_thread_and_carry_on() {
     let scene = Scene::new([bash("touch late")]).await;
     let (asked, gate) = (Log::new(), Arc::new(std::sync::Barrier::new(2)));
     let (log, held) = (asked.clone(), Arc::clone(&gate));

@@ -96,6 +96,8 @@ pub(crate) async fn first<T: Clone>(log: &Log<T>) -> T {
 pub(crate) static ERRORS: LazyLock<Log<String>> = LazyLock::new(|| {
     let log = Log::new();
     tracing::subscriber::set_global_default(Errors(log.clone())).unwrap();
+    // An event that another test first raised during that call was found to have no listener.
+    tracing::callsite::rebuild_interest_cache();
     log
 });
 

@@ -61,6 +61,19 @@ async fn a_gate_that_blocks_its_thread_past_its_timeout_cannot_allow() {
 }
 
 #[apply(on_both_engines)]
+async fn a_gate_that_fails_late_is_logged_with_its_own_error() {
+    let (scene, errors) = (Scene::new([bash("touch a")]).await, &*ERRORS);
+    let (limit, cause) = (Duration::from_millis(20), format!("no policy in {:?}", scene.cwd()));
+    let error = cause.clone();
+    let late = async move |_: PreToolUse| {
+        std::thread::sleep(limit * 2);
+        Err(error.into())
+    };
+    scene.finish(scene.options().hook(Matcher::any().timeout(limit), late)).await;
+    assert!(errors.all().iter().any(|line| line.contains(&cause)));
+}
+
+#[apply(on_both_engines)]
 async fn permission_request() {
     fails_closed::<PermissionRequest>(&[bash("touch a")], async |scene, broken| {
         let options = scene.options().can_use_tool(async |request| Ok(request.allow()));

@@ -1,7 +1,7 @@
 //! SessionStart and SessionEnd, and the events that no callback can get.
 
 use longrein::hook::*;
-use longrein::{Claim, Client, Error, Matcher, Options, prewarm};
+use longrein::{Claim, Client, Controls, Error, Matcher, Options, prewarm};
 
 use crate::common::*;
 use crate::support::*;
@@ -105,6 +105,24 @@ async fn what_a_start_hook_says_reaches_the_model_once_even_after_a_blocked_prom
         (1, false)
     );
     assert_eq!(prompts.all()[2].session_title.as_deref(), Some("Garden"));
+}
+
+#[apply(on_both_engines)]
+async fn an_end_hook_can_close_its_own_session() {
+    let scene = Scene::new([]).await;
+    let (handles, answers) = (Log::<Controls>::new(), Log::new());
+    let (handle, log) = (handles.clone(), answers.clone());
+    let options = scene.options().hook(Matcher::any(), async move |event: SessionEnd| {
+        let session = first(&handle).await;
+        log.push((session.interrupt().await, session.close().await));
+        Ok(event.proceed())
+    });
+    let client = Client::connect(options).await.unwrap();
+    handles.push(client.controls());
+    ask(&client, "go").await;
+    soon(client.close()).await.unwrap();
+
+    assert!(matches!(answers.all()[..], [(Err(Error::Closed), Ok(()))]), "{:?}", answers.all());
 }
 
 #[tokio::test]

@@ -78,7 +78,7 @@ struct Handshake {
 /// The session belongs to a query.
 struct Run {
     /// Absent once it has ended.
-    prompts: Option<BoxStream<'static, Prompt>>,
+    prompts: Option<BoxStream<'static, Result<Prompt>>>,
 }
 
 impl Actor {
@@ -201,8 +201,8 @@ impl Actor {
         }
     }
 
-    fn on_prompt(&mut self, prompt: Option<Prompt>) {
-        match prompt.map(|prompt| prompt.address(Priority::Later, self.shared.verbatim_prompts)) {
+    fn on_prompt(&mut self, prompt: Option<Result<Prompt>>) {
+        match prompt.map(|prompt| prompt?.address(Priority::Later, self.shared.verbatim_prompts)) {
             Some(Ok(prompt)) => self.turns.submit(prompt),
             Some(Err(error)) => {
                 self.background.end_turn(Ending { outcome: Err(error), prompted: true })
@@ -308,7 +308,7 @@ impl Actor {
             self.deliver(settled);
         }
         let stored = self.transcript.close().await;
-        self.dispatcher.end_session().await;
+        self.shared.as_last_work(self.dispatcher.end_session()).await;
         if let Some((prompt, outcome)) = self.deferred.take() {
             let outcome = match &stored {
                 Err(Error::NotStored { cause, .. }) => Err(Error::NotStored {
@@ -333,7 +333,7 @@ impl Actor {
     }
 }
 
-async fn next_prompt(run: &mut Option<Run>) -> Option<Prompt> {
+async fn next_prompt(run: &mut Option<Run>) -> Option<Result<Prompt>> {
     match run {
         Some(Run { prompts: Some(prompts) }) => prompts.next().await,
         _ => std::future::pending().await,

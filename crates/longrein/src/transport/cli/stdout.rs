@@ -133,8 +133,6 @@ fn garbled(text: &str, reason: &dyn std::error::Error) -> EngineFrame {
 
 #[cfg(test)]
 mod tests {
-    use proptest::prelude::*;
-
     use super::*;
 
     const OUTPUT: &str = concat!(
@@ -170,11 +168,11 @@ mod tests {
         assert_eq!((&*null.excerpt, &*log.excerpt), ("null", "a log line"));
     }
 
-    proptest! {
-        #[test]
-        fn where_reads_cut_makes_no_difference(size in 1..OUTPUT.len()) {
+    #[test]
+    fn where_reads_cut_makes_no_difference() {
+        for size in 1..OUTPUT.len() {
             let chunks: Vec<_> = OUTPUT.as_bytes().chunks(size).collect();
-            prop_assert_eq!(frames(&chunks), frames(&[OUTPUT.as_bytes()]));
+            assert_eq!(frames(&chunks), frames(&[OUTPUT.as_bytes()]), "{size}");
         }
     }
 }
