@@ -2,8 +2,12 @@
 
 use std::time::Duration;
 
+use longrein::hook::PostToolUse;
 use longrein::protocol::OriginKind;
-use longrein::{BackgroundWork, Client, Error, Message, Outcome, Wait, query};
+use longrein::{
+    BackgroundWork, Client, Error, Matcher, Message, Options, Outcome, Tool, ToolServer, Wait,
+    query,
+};
 use longrein_testkit::Reply;
 use serde_json::json;
 
@@ -11,36 +15,48 @@ use crate::support::*;
 
 const UNTIL_RELEASED: &str = "until [ -e release ]; do sleep 0.05; done";
 
-fn in_background(command: &str) -> Reply {
+pub(crate) fn in_background(command: &str) -> Reply {
     Reply::tool("Bash", json!({ "command": command, "run_in_background": true }))
 }
 
-fn subagent(prompt: &str) -> Reply {
+pub(crate) fn subagent(prompt: &str) -> Reply {
     Reply::tool(
         "Agent",
         json!({ "description": "Help", "prompt": prompt, "run_in_background": true }),
     )
 }
 
+/// Adds an in-process tool, `mcp__host__echo`, which answers with its input.
+pub(crate) fn with_echo(options: Options) -> Options {
+    let run = async |input: serde_json::Value| Ok(input.to_string());
+    let echo = Tool::with_schema("echo", "Echoes", json!({ "type": "object" }), run);
+    options.mcp_server("host", ToolServer::new([echo]).always_load(true))
+}
+
 #[apply(on_both_engines)]
-async fn approvals_keep_working_until_the_run_is_over() {
+async fn approvals_hooks_and_tools_keep_working_until_the_run_is_over() {
     for launch in [in_background(UNTIL_RELEASED), subagent("wait for it")] {
         let scene = Scene::new([
             launch,
             Reply::text("launched"),
             bash("touch late"),
+            Reply::tool("mcp__host__echo", json!({ "word": "late" })),
             Reply::text("all done"),
         ])
         .await;
         scene.api.on("wait for it", [bash(UNTIL_RELEASED), Reply::text("released")]);
-        let options = scene.options().can_use_tool(async |request| Ok(request.allow()));
+        let note = async |event: PostToolUse| Ok(event.proceed().additional_context("Hooked"));
+        let options = with_echo(scene.options())
+            .hook(Matcher::tool("mcp__host__echo"), note)
+            .can_use_tool(async |request| Ok(request.allow()));
 
         let mut run = query("go", options).await.unwrap();
         while !matches!(soon(run.next()).await.unwrap().unwrap(), Message::Result(_)) {}
         scene.write("release", "").unwrap();
 
         assert_eq!(soon(run.finish()).await.unwrap().text(), "all done");
-        assert!(scene.path("late").exists());
+        assert!(scene.path("late").exists() && scene.last_request().mentions("Hooked"));
+        assert!(scene.tool_results().pop().unwrap().text.contains(r#"{"word":"late"}"#));
     }
 }
 

@@ -162,6 +162,9 @@ async fn an_empty_prompt_is_refused() {
     assert!(matches!(client.send(" \n").await, Err(Error::Invalid(_))));
     let run = query("", scene.options()).await.unwrap();
     assert!(matches!(soon(run.finish()).await, Err(Error::Invalid(_))));
+    let run = query(Input::stream(stream::empty::<Prompt>()), scene.options()).await.unwrap();
+    let error = soon(run.finish()).await.unwrap_err();
+    assert!(matches!(&error, Error::Invalid(why) if why.contains("stream of prompts")), "{error}");
 }
 
 #[apply(on_both_engines)]
@@ -196,6 +199,18 @@ async fn steering_joins_the_running_turn() {
     let [result] = results(&messages)[..] else { panic!("{messages:?}") };
     assert_eq!(result.user_message_uuids.as_ref().unwrap().len(), 2);
     assert!(scene.last_request().mentions("use tabs"));
+}
+
+#[apply(on_both_engines)]
+async fn steering_right_behind_a_prompt_does_not_overtake_it() {
+    let scene = Scene::new([]).await;
+    let client = Client::connect(scene.options()).await.unwrap();
+    let turn = client.send("paint the fence").await.unwrap();
+    client.steer("in teal").await.unwrap();
+    soon(turn.finish()).await.unwrap();
+
+    assert!(scene.api.requests()[0].mentions("paint the fence"));
+    assert!(scene.last_request().mentions("in teal"));
 }
 
 #[apply(on_both_engines)]

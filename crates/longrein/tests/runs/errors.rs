@@ -2,8 +2,9 @@
 
 use std::time::Duration;
 
+use longrein::hook::PreModelSwitch;
 use longrein::protocol::{ResultSubtype, StartupFailureReason, TerminalReason};
-use longrein::{Client, Error, Options, Outcome, SessionId, Wait, query};
+use longrein::{Client, Error, Matcher, Options, Outcome, SessionId, Wait, query};
 use longrein_testkit::{Fault, Reply};
 
 use crate::support::*;
@@ -106,6 +107,26 @@ async fn an_unanswered_request_times_out() {
         Err(Error::Timeout { waiting_for: Wait::Control, .. })
     ));
     assert_eq!(ask(&client, "go").await.text(), "ok");
+}
+
+#[apply(on_both_engines)]
+async fn a_control_times_out_and_an_approval_does_not() {
+    let scene = Scene::new([bash("touch approved")]).await;
+    let limit = Duration::from_millis(200);
+    let options = scene
+        .options()
+        .control_timeout(limit)
+        .hook(Matcher::any(), async |_: PreModelSwitch| std::future::pending().await)
+        .can_use_tool(async move |request| {
+            tokio::time::sleep(limit * 3).await;
+            Ok(request.allow())
+        });
+    let client = Client::connect(options).await.unwrap();
+    ask(&client, "go").await;
+    assert!(scene.path("approved").exists());
+
+    let error = soon(client.set_model("sonnet")).await.unwrap_err();
+    assert!(matches!(error, Error::Timeout { waiting_for: Wait::Control, .. }), "{error}");
 }
 
 #[tokio::test]

@@ -112,39 +112,7 @@ async fn unknown_shapes_are_kept_and_a_result_still_ends_its_turn() {
     assert_eq!(run.finish().await.unwrap().text(), "fine");
 }
 
-#[tokio::test]
-async fn a_flood_on_stderr_is_drained_and_its_end_kept() {
-    let scene = Scene::new([]).await;
-    let flood =
-        scene.script("flood", "head -c 200000000 /dev/zero >&2; echo last words >&2; exit 3");
-    let error = soon(Client::connect(scene.options().cli_path(flood))).await.unwrap_err();
-
-    let Error::ProcessExit { status, stderr } = error else { panic!("{error}") };
-    assert_eq!(status.code(), Some(3));
-    assert!(stderr.ends_with("last words") && stderr.len() <= 8192);
-}
-
-#[tokio::test]
-async fn a_reader_that_pauses_or_awaits_a_control_loses_nothing() {
-    let scene = Scene::new([Reply::deltas(200_000, "word "), Reply::text("second")]).await;
-    let client = Client::connect(scene.options().include_partial_messages(true)).await.unwrap();
-    let mut paused = client.send("one").await.unwrap();
-    ask(&client, "two").await;
-
-    let (mut deltas, mut last) = (0, None);
-    while let Some(message) = paused.next().await {
-        let message = message.unwrap();
-        deltas += usize::from(message.text_delta() == Some("word "));
-        if deltas == 100_000 {
-            client.mcp_server_status().await.unwrap();
-        }
-        last = Some(message);
-    }
-    assert_eq!(deltas, 200_000);
-    assert!(matches!(last, Some(Message::Result(_))));
-}
-
-#[tokio::test]
+#[apply(on_both_engines)]
 async fn a_backlog_past_its_limit_fails_the_session() {
     let scene = Scene::new([Reply::deltas(20_000, "word ")]).await;
     let options = scene.options().include_partial_messages(true).max_backlog(1 << 20);

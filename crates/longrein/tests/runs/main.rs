@@ -3,6 +3,8 @@
 #![cfg(unix)]
 #![allow(clippy::unwrap_used, clippy::panic, reason = "this is test code")]
 
+#[path = "../support/mcp.rs"]
+mod mcp_server;
 #[path = "../support/mod.rs"]
 mod support;
 
@@ -13,7 +15,13 @@ mod endings;
 mod errors;
 mod framing;
 mod host;
+#[cfg(feature = "embedded")]
+mod interleavings;
+#[cfg(target_os = "linux")]
+mod memory;
 mod processes;
+#[cfg(target_os = "linux")]
+mod soak;
 mod stores;
 mod subagents;
 mod transports;

@@ -1,12 +1,15 @@
 //! No process outlives its session or its host.
 
 use futures_util::FutureExt;
-use longrein::{CallContext, Client, Error, query};
+use longrein::{CallContext, Client, Error, Options, SettingsPatch, StdioServer, query};
 use longrein_testkit::Reply;
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
+use serde_json::json;
 
+use crate::background::in_background;
 use crate::host;
+use crate::mcp_server::stdio_server;
 use crate::support::*;
 
 /// A tool that runs for long, and a second that must never start.
@@ -25,8 +28,12 @@ async fn processes(scene: &Scene) -> Vec<u32> {
 }
 
 async fn assert_all_end(scene: &Scene, pids: &[u32]) {
+    assert_all_end_after(1, scene, pids).await;
+}
+
+async fn assert_all_end_after(requests: usize, scene: &Scene, pids: &[u32]) {
     eventually("every process ended", || !pids.iter().any(|pid| is_running(*pid))).await;
-    assert_eq!(scene.api.requests().len(), 1);
+    assert_eq!(scene.api.requests().len(), requests);
     assert!(!scene.path("second").exists());
 }
 
@@ -41,6 +48,103 @@ async fn killing_the_host_ends_the_engine_and_its_tools() {
     host::kill(host);
 
     assert_all_end(&scene, &pids).await;
+}
+
+/// A script that ignores SIGTERM and the end of its input, and notes its id. It runs its arguments
+/// first.
+const STUBBORN: &str = r#"trap '' TERM; echo $$ >>pids; "$@"; exec sleep 600"#;
+/// Starts it outside the command's group, with no parent, and waits until it is running.
+const DAEMON: &str =
+    "(setsid ../stubborn touch up >/dev/null 2>&1 &); until [ -e up ]; do sleep 0.05; done";
+
+/// A session that has a stdio server, a daemon and a background command, and is held up in a hook.
+async fn busy_scene() -> Scene {
+    let calls = [bash("../daemon"), in_background("../stubborn"), bash("touch second")];
+    let scene = Scene::new(calls).await;
+    scene.script("daemon", DAEMON);
+    let (stubborn, server) = (scene.script("stubborn", STUBBORN), stdio_server());
+    let args = [server.command].into_iter().chain(server.args.unwrap().0);
+    let server = StdioServer::new(stubborn.to_str().unwrap()).args(args).always_load(true);
+    scene.write("mcp.json", json!({ "mcpServers": { "kit": server } }).to_string()).unwrap();
+    let hook = json!({ "type": "command", "if": "Bash(touch second)", "command": stubborn });
+    let settings = json!({ "hooks": { "PreToolUse": [{ "hooks": [hook] }] } });
+    scene.write("settings.json", settings.to_string()).unwrap();
+    scene
+}
+
+fn busy(options: Options) -> Options {
+    let options = options.can_use_tool(async |request| Ok(request.allow()));
+    options.mcp_config_files(["mcp.json"]).settings_file("settings.json")
+}
+
+/// The first `count` stubborn processes, once all are running.
+async fn stubborn(scene: &Scene, count: usize) -> Vec<u32> {
+    let noted = || scene.read("pids").unwrap_or_default();
+    eventually("all had begun", || noted().lines().count() == count).await;
+    let pids: Vec<_> = noted().lines().map(|pid| pid.parse().unwrap()).collect();
+    assert!(pids.iter().all(|pid| is_running(*pid)));
+    pids
+}
+
+#[cfg(target_os = "linux")]
+#[apply(on_both_engines)]
+async fn killing_the_host_ends_servers_hooks_background_commands_and_daemons() {
+    if let Some((_, options)) = host::role() {
+        query("go", busy(options)).await.unwrap().finish().await.unwrap();
+    }
+    let scene = busy_scene().await;
+    let host = host::start(&scene, "run");
+    let pids = stubborn(&scene, 4).await;
+    host::kill(host);
+
+    assert_all_end_after(3, &scene, &pids).await;
+}
+
+#[cfg(target_os = "linux")]
+#[apply(on_both_engines)]
+async fn dropping_a_client_ends_servers_hooks_background_commands_and_daemons() {
+    let scene = busy_scene().await;
+    let client = Client::connect(busy(scene.options())).await.unwrap();
+    let _turn = client.send("go").await.unwrap();
+    let pids = stubborn(&scene, 4).await;
+    drop(client);
+
+    assert_all_end_after(3, &scene, &pids).await;
+}
+
+#[cfg(target_os = "linux")]
+#[apply(on_both_engines)]
+async fn a_daemon_ends_with_its_own_session_unless_it_drops_the_mark() {
+    let start = async |command: &str| {
+        let scene = Scene::new([bash(command)]).await;
+        scene.script("stubborn", STUBBORN);
+        let options = scene.options().can_use_tool(async |request| Ok(request.allow()));
+        let client = Client::connect(options).await.unwrap();
+        ask(&client, "go").await;
+        (stubborn(&scene, 1).await[0], client, scene)
+    };
+    let unmarked = DAEMON.replace("setsid", "env -u LONGREIN_LINEAGE setsid");
+    let (closed, open, freed) = tokio::join!(start(DAEMON), start(DAEMON), start(&unmarked));
+    let variables = SettingsPatch::new().set("env", json!({ "WORD": "new" }));
+    open.1.apply_flag_settings(variables).await.unwrap();
+    freed.1.close().await.unwrap();
+    closed.1.close().await.unwrap();
+
+    eventually("the daemon ended", || !is_running(closed.0)).await;
+    assert!(is_running(open.0) && is_running(freed.0));
+    kill(Pid::from_raw(freed.0.cast_signed()), Signal::SIGKILL).unwrap();
+}
+
+#[cfg(target_os = "linux")]
+#[tokio::test]
+async fn the_command_of_a_killed_engine_is_ended() {
+    let scene = Scene::new(script()).await;
+    let run = query("go", scene.options().allowed_tools(["Bash"])).await.unwrap();
+    let pids = processes(&scene).await;
+    kill(Pid::from_raw(pids[0].cast_signed()), Signal::SIGKILL).unwrap();
+
+    assert_all_end(&scene, &pids).await;
+    assert!(matches!(soon(run.outcome()).await, Err(Error::ProcessExit { .. })));
 }
 
 #[apply(on_both_engines)]
