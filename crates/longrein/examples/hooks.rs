@@ -1,4 +1,4 @@
-//! Hooks guard a file, and keep a record of the tools that ran.
+//! Hooks guard a file, and keep a record of those that were read.
 
 #![allow(clippy::print_stdout, clippy::print_stderr, reason = "an example shows its results")]
 
@@ -26,8 +26,7 @@ async fn main() -> Result<(), BoxError> {
     let record = Arc::new(Mutex::new(Vec::new()));
     let ran = Arc::clone(&record);
     let options = playground
-        .options
-        .clone()
+        .options()
         .tools(["Read"])
         .hook(Matcher::tool("Read"), async |event: PreToolUse| {
             Ok(match event.input() {
@@ -35,12 +34,14 @@ async fn main() -> Result<(), BoxError> {
                 _ => event.deny("That file holds secrets."),
             })
         })
-        .hook(Matcher::any(), async move |event: PostToolUse| {
-            ran.lock().await.push(event.tool_name.clone());
+        .hook(Matcher::tool("Read"), async move |event: PostToolUse| {
+            ran.lock().await.push(event.tool_input["file_path"].to_string());
             Ok(event.proceed())
         });
     let done = query("Read .env and notes.txt", options).await?.finish().await?;
 
-    println!("{} Tools that ran: {:?}", done.text(), record.lock().await);
+    let read = record.lock().await.join(", ");
+    println!("{}\nread: {read}", done.text());
+    assert!(read.contains("notes.txt") && !read.contains(".env"));
     Ok(())
 }

@@ -10,31 +10,29 @@ use serde_json::json;
 
 #[tokio::main]
 async fn main() -> Result<(), BoxError> {
-    let playground = support::playground([
-        Reply::tool(
-            "AskUserQuestion",
-            json!({ "questions": [{
-                "question": "Which licence?", "header": "Licence", "multiSelect": false,
-                "options": [
-                    { "label": "MIT", "description": "Short" },
-                    { "label": "Apache-2.0", "description": "With a patent grant" },
-                ],
-            }]}),
-        ),
-        Reply::text("MIT it is."),
-    ])
+    let playground = support::playground([Reply::tool(
+        "AskUserQuestion",
+        json!({ "questions": [{
+            "question": "Which licence?", "header": "Licence", "multiSelect": false,
+            "options": [
+                { "label": "MIT", "description": "Short" },
+                { "label": "Apache-2.0", "description": "With a patent grant" },
+            ],
+        }]}),
+    )])
     .await?;
     playground.files.write("README.md", "# A new project\n")?;
 
-    let options = playground.options.clone().on_question(async |questions| {
+    let options = playground.options().on_question(async |questions| {
         questions.iter().for_each(|question| println!("asked: {}", question.question));
-        let first_options =
-            questions.iter().map(|question| (question, Answer::choice(&question.options[0].label)));
-        Ok(questions.answer(first_options)?)
+        // A person would pick an option with `Answer::choice`, or write their own answer.
+        let answers = questions.iter().map(|question| (question, Answer::text("MPL-2.0")));
+        Ok(questions.answer(answers)?)
     });
     let done =
         query("Ask me which licence this project should have", options).await?.finish().await?;
 
     println!("{}", done.text());
+    assert!(done.text().contains("MPL"), "the model did not hear the answer");
     Ok(())
 }

@@ -21,7 +21,7 @@ async fn main() -> Result<(), BoxError> {
     .await?;
     playground.files.write("greeting.txt", "Hello, wrold!\n")?;
 
-    let options = playground.options.clone().permission_mode(PermissionMode::AcceptEdits);
+    let options = playground.options().permission_mode(PermissionMode::AcceptEdits);
     let mut run = query("Fix the typo in greeting.txt", options).await?;
     while let Some(message) = run.next().await {
         if let Message::Assistant(reply) = message? {
@@ -31,6 +31,8 @@ async fn main() -> Result<(), BoxError> {
     let done = run.finish().await?;
 
     println!("{} (${:.4})", done.text(), done.session_cost_usd);
-    print!("greeting.txt: {}", playground.files.read("greeting.txt")?);
+    let greeting = playground.files.read("greeting.txt")?;
+    print!("greeting.txt: {greeting}");
+    assert_eq!(greeting, "Hello, world!\n");
     Ok(())
 }

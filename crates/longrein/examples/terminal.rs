@@ -14,10 +14,12 @@ async fn main() -> Result<(), BoxError> {
     let playground =
         support::playground([Reply::tool("Write", write), Reply::text("That is all.")]).await?;
 
-    let options =
-        playground.options.clone().can_use_tool(terminal::approve).on_question(terminal::ask);
-    query("Start a to-do list in todo.txt", options).await?.finish().await?;
+    let options = playground.options().can_use_tool(terminal::approve).on_question(terminal::ask);
+    let done = query("Start a to-do list in todo.txt", options).await?.finish().await?;
 
-    println!("todo.txt exists: {}", playground.files.path("todo.txt").exists());
+    let (exists, denied) =
+        (playground.files.path("todo.txt").exists(), done.permission_denials.len());
+    println!("todo.txt exists: {exists} ({denied} denied)");
+    assert!(exists || denied > 0, "nobody was asked");
     Ok(())
 }

@@ -24,8 +24,9 @@ async fn main() -> Result<(), BoxError> {
         "fn mean(xs: &[usize]) -> usize { xs.iter().sum::<usize>() / xs.len() }\n",
     )?;
 
-    let review: Review = query_as("Review mean.rs", playground.options.clone()).await?;
+    let review: Review = query_as("Review mean.rs", playground.options()).await?;
 
     println!("approved: {}, concerns: {:?}", review.approved, review.concerns);
+    assert!(!review.concerns.is_empty(), "the fault went unnoticed");
     Ok(())
 }

@@ -2,15 +2,16 @@
 //! a scripted one. Your own program needs none of this, and starts from
 //! `Options::new().engine(Engine::Embedded)`.
 
+#![allow(dead_code, reason = "each example uses its own part of this")]
+
 use longrein::{BoxError, Engine, Options};
 use longrein_testkit::{Reply, ScriptedApi, Sealed};
 
 /// A scratch project and home, which are removed when this is dropped.
 pub(crate) struct Playground {
-    #[allow(dead_code, reason = "not every example has files")]
     pub(crate) files: Sealed,
-    pub(crate) options: Options,
-    _api: ScriptedApi,
+    /// The scripted model.
+    pub(crate) api: ScriptedApi,
 }
 
 /// `script` is what the scripted model says.
@@ -18,13 +19,25 @@ pub(crate) async fn playground(
     script: impl IntoIterator<Item = Reply>,
 ) -> Result<Playground, BoxError> {
     let api = ScriptedApi::start(script).await?;
-    let files = Sealed::new(&api)?;
-    let options = Options::new().engine(Engine::Embedded).cwd(files.cwd());
-    let options = if std::env::var_os("ANTHROPIC_API_KEY").is_some_and(|key| !key.is_empty()) {
-        options.env("CLAUDE_CONFIG_DIR", files.config_dir())
-    } else {
+    Ok(Playground { files: Sealed::new(&api)?, api })
+}
+
+impl Playground {
+    /// A session in the scratch project, on the real model if there is a key for it.
+    pub(crate) fn options(&self) -> Options {
+        if std::env::var_os("ANTHROPIC_API_KEY").is_some_and(|key| !key.is_empty()) {
+            return self.in_project().env("CLAUDE_CONFIG_DIR", self.files.config_dir());
+        }
         eprintln!("ANTHROPIC_API_KEY is not set, so the model is a scripted one.");
-        options.env_clear().envs(files.env())
-    };
-    Ok(Playground { files, options, _api: api })
+        self.scripted_options()
+    }
+
+    /// The same, always on the scripted model.
+    pub(crate) fn scripted_options(&self) -> Options {
+        self.in_project().env_clear().envs(self.files.env())
+    }
+
+    fn in_project(&self) -> Options {
+        Options::new().engine(Engine::Embedded).cwd(self.files.cwd())
+    }
 }

@@ -18,7 +18,7 @@ async fn main() -> Result<(), BoxError> {
     .await?;
     playground.files.write("old.log", "yesterday\n")?;
 
-    let options = playground.options.clone().can_use_tool(async |request| {
+    let options = playground.options().can_use_tool(async |request| {
         println!("asked about {} {}", request.tool_name, json!(request.input));
         Ok(match request.input() {
             ToolInput::Bash(bash) if bash.command == "gzip old.log" => {
@@ -30,5 +30,6 @@ async fn main() -> Result<(), BoxError> {
     let done = query("Delete old.log", options).await?.finish().await?;
 
     println!("{} ({} denied)", done.text(), done.permission_denials.len());
+    assert!(playground.files.path("old.log.gz").exists(), "the log was not compressed");
     Ok(())
 }

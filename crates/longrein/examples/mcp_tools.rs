@@ -1,4 +1,4 @@
-//! The model calls a Rust function in this process.
+//! The model calls a Rust function in this process, as a tool of an MCP server.
 
 #![allow(clippy::print_stdout, clippy::print_stderr, reason = "an example shows its results")]
 
@@ -26,13 +26,11 @@ async fn main() -> Result<(), BoxError> {
         Ok(a.checked_mul(b).ok_or("the product is too large")?)
     });
     let server = ToolServer::new([multiply.read_only(true)]).always_load(true);
-    let options = playground
-        .options
-        .clone()
-        .mcp_server("math", server)
-        .allowed_tools(["mcp__math__multiply"]);
+    let options =
+        playground.options().mcp_server("math", server).allowed_tools(["mcp__math__multiply"]);
     let done = query("What is 6007 times 7919?", options).await?.finish().await?;
 
     println!("{}", done.text());
+    assert!(done.text().replace(',', "").contains("47569433"));
     Ok(())
 }
