@@ -1,8 +1,9 @@
 use futures_util::stream;
 use longrein::{Controls, Input};
 
+use crate::any;
 use crate::declarations::Declarations;
-use crate::{any, assert_no_drift};
+use crate::page::assert_covered;
 
 #[test]
 fn query_methods() {
@@ -38,5 +39,5 @@ fn query_methods() {
         "updateSettings" => c.update_settings(any(), "", ""),
         "usage_EXPERIMENTAL_MAY_CHANGE_DO_NOT_RELY_ON_THIS_API_YET" => c.usage(),
     };
-    assert_no_drift(&Declarations::sdk().members("interface Query"), &covered, &[]);
+    assert_covered("Methods", &Declarations::sdk().members("interface Query"), &covered);
 }

@@ -23,8 +23,10 @@ impl Declarations {
         Self(code.map(|line| line.replacen("export declare ", "export ", 1)).collect())
     }
 
-    pub(crate) fn functions(&self) -> Vec<String> {
-        let rests = self.0.iter().filter_map(|line| line.strip_prefix("export function "));
+    /// The names of one kind of item, such as `function`.
+    pub(crate) fn exported(&self, kind: &str) -> Vec<String> {
+        let start = format!("export {kind} ");
+        let rests = self.0.iter().filter_map(|line| line.strip_prefix(&start));
         rests.filter_map(leading_name).collect()
     }
 

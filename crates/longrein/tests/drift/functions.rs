@@ -3,8 +3,9 @@ use longrein::sessions::{MessageOptions, Sessions, Summary};
 use longrein::settings::{ResolvedSettings, resolve_settings};
 use longrein::{ToolServer, prewarm, query, startup, tool};
 
+use crate::any;
 use crate::declarations::Declarations;
-use crate::{any, assert_no_drift};
+use crate::page::assert_covered;
 
 #[test]
 fn exported_functions() {
@@ -30,13 +31,5 @@ fn exported_functions() {
         "tool" => tool("", "", async |_: JsonObject| Ok("")),
         "unarchiveSession" => s.unarchive(""),
     };
-    let fork_step = "one step of a fork, which `Sessions::fork` does whole on any store";
-    let left_out = [
-        ("copySubagentsForFork", fork_step),
-        ("copyTranscriptForFork", fork_step),
-        ("loadRemoteControlHost", "alpha; it loads JavaScript for Anthropic's Remote Control"),
-        ("matchDeniedModels", "it needs the model catalogue inside the official package"),
-        ("readUsageStats", "alpha; it draws Claude Code's own `/stats` screen"),
-    ];
-    assert_no_drift(&Declarations::sdk().functions(), &covered, &left_out);
+    assert_covered("Functions", &Declarations::sdk().exported("function"), &covered);
 }

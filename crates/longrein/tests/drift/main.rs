@@ -1,16 +1,16 @@
-//! Holds this crate against the type files of the pinned official SDK.
+//! Holds this crate and docs/names.md against the pinned official SDKs.
 //!
 //! Each name that they declare is either covered, by code that must compile or a sample that must
 //! decode, or left out with a reason. A name in neither list fails, and so does a stale one.
 
 #![allow(clippy::unwrap_used, clippy::panic, reason = "this is test code")]
 
-/// The names of `"name" => use` entries. Each use is compiled, with the binding, and never run.
+/// The text of `"name" => use` entries. Each use is compiled, with the binding, and never run.
 macro_rules! covered {
     (|$binding:ident: $ty:ty| $($name:literal => $usage:expr,)+) => {{
         $(#[allow(unused_variables, reason = "not every use needs it")]
         let _ = |$binding: $ty| _ = $usage;)+
-        [$($name),+]
+        [$(($name, stringify!($usage))),+]
     }};
 }
 
@@ -20,7 +20,10 @@ mod functions;
 mod hooks;
 mod messages;
 mod options;
+mod page;
+mod python;
 mod tools;
+mod types;
 
 use std::collections::BTreeSet;
 

@@ -2,8 +2,9 @@ use longrein::hook::Stop;
 use longrein::{Approval, Approver, Options, Plugin, StdioServer, Thinking};
 use serde_json::json;
 
+use crate::any;
 use crate::declarations::Declarations;
-use crate::{any, assert_no_drift};
+use crate::page::assert_covered;
 
 #[test]
 fn options() {
@@ -74,16 +75,5 @@ fn options() {
         "tools" => o.tools([""]),
         "verbatimPrompts" => o.verbatim_prompts(true),
     };
-    let runtime = "it picks a JavaScript runtime, and the CLI is a native program";
-    let delivery = "these always go on standard input, never in the arguments";
-    let left_out = [
-        ("abortController", "dropping or closing a session stops it"),
-        ("executable", runtime),
-        ("executableArgs", runtime),
-        ("mcpServersDelivery", delivery),
-        ("pluginDelivery", delivery),
-        ("sessionStoreFlush", "entries are always stored as the turn goes"),
-        ("settingsDelivery", delivery),
-    ];
-    assert_no_drift(&Declarations::sdk().members("type Options"), &covered, &left_out);
+    assert_covered("Options", &Declarations::sdk().members("type Options"), &covered);
 }
