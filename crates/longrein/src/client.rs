@@ -4,9 +4,11 @@ use std::ops::Deref;
 use std::sync::Arc;
 
 use longrein_protocol::{Decision, MessageId, Priority};
+use tracing::Span;
 
 use crate::connection::{self, Command, Inbox, Session};
 use crate::messages::message_stream;
+use crate::trace::RunSpan;
 use crate::{Controls, Input, Options, PendingCall, Prompt, Query, Result};
 
 /// A conversation with an agent.
@@ -60,7 +62,7 @@ impl Client {
         let prompt = self.address(prompt.into(), Priority::Later)?;
         let id = prompt.id.clone();
         let (outbox, inbox) = self.session.background.sibling();
-        self.command(Command::Send(prompt, outbox))?;
+        self.command(Command::Send(prompt, outbox, Span::current()))?;
         Ok(Turn { id, inbox })
     }
 
@@ -78,9 +80,9 @@ impl Client {
     }
 
     /// Hands the session over to one run.
-    pub(crate) fn into_query(self, input: Input) -> Query {
+    pub(crate) fn into_query(self, input: Input, span: RunSpan) -> Query {
         // If the session has already ended, its messages say why.
-        _ = self.command(Command::Run(input));
+        _ = self.command(Command::Run(input, span));
         let inbox = self.session.background.another_reader();
         Query::new(self, inbox)
     }

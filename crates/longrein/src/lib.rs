@@ -48,6 +48,7 @@ mod schema;
 mod structured;
 #[cfg(feature = "terminal")]
 pub mod terminal;
+mod trace;
 mod transport;
 mod warm;
 

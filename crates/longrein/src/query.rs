@@ -6,6 +6,7 @@ use longrein_protocol::Decision;
 
 use crate::connection::{self, Inbox};
 use crate::messages::message_stream;
+use crate::trace::RunSpan;
 use crate::{Client, Controls, Input, Options, PendingCall, Result};
 
 /// Starts an engine and runs `input` on it.
@@ -23,7 +24,10 @@ pub fn query(
     options: Options,
 ) -> impl Future<Output = Result<Query>> + Send {
     let input = input.into();
-    async move { Ok(Client::connect(options).await?.into_query(input)) }
+    async move {
+        let mut span = RunSpan::begin();
+        Ok(span.start(Client::connect(options)).await?.into_query(input, span))
+    }
 }
 
 /// Decides a deferred call, and carries its run on. Any process can do this.
@@ -34,8 +38,9 @@ pub fn query(
 ///
 /// [`Error::NotPending`]: crate::Error::NotPending
 pub async fn resume(pending: PendingCall, decision: Decision, options: Options) -> Result<Query> {
-    let (session, _) = connection::resume(pending, decision, options, None).await?;
-    Ok(Client::new(session).into_query(Input::none()))
+    let mut span = RunSpan::begin();
+    let (session, _) = span.start(connection::resume(pending, decision, options, None)).await?;
+    Ok(Client::new(session).into_query(Input::none(), span))
 }
 
 /// A run: every message of its session, in order, until nothing more can happen.

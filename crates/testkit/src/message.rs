@@ -113,8 +113,8 @@ fn opening(reply: &Reply, model: &str) -> Value {
         "stop_sequence": null,
         "usage": {
             "input_tokens": reply.usage.unwrap_or_default().input_tokens,
-            "cache_creation_input_tokens": 0,
-            "cache_read_input_tokens": 0,
+            "cache_creation_input_tokens": reply.cached.map_or(0, |(_, written)| written),
+            "cache_read_input_tokens": reply.cached.map_or(0, |(read, _)| read),
             "output_tokens": 1,
         },
     })

@@ -24,6 +24,8 @@ pub struct Reply {
     pub(crate) delay: Duration,
     pub(crate) stop_reason: Option<String>,
     pub(crate) usage: Option<Usage>,
+    /// The input tokens that are read from the cache, and those written to it.
+    pub(crate) cached: Option<(u64, u64)>,
     pub(crate) ping: bool,
     pub(crate) keep_alive: Duration,
     faults: Vec<(usize, Fault)>,
@@ -75,7 +77,16 @@ impl Reply {
     fn of(parts: Vec<Part>) -> Self {
         let (delay, faults) = (Duration::ZERO, Vec::new());
         let keep_alive = Duration::ZERO;
-        Self { parts, delay, stop_reason: None, usage: None, ping: false, keep_alive, faults }
+        Self {
+            parts,
+            delay,
+            stop_reason: None,
+            usage: None,
+            cached: None,
+            ping: false,
+            keep_alive,
+            faults,
+        }
     }
 
     /// A text block.
@@ -115,6 +126,7 @@ impl Reply {
         self.delay += other.delay;
         self.stop_reason = other.stop_reason.or(self.stop_reason);
         self.usage = other.usage.or(self.usage);
+        self.cached = other.cached.or(self.cached);
         self.ping |= other.ping;
         self.keep_alive += other.keep_alive;
         self.faults.extend(other.faults);
@@ -136,6 +148,13 @@ impl Reply {
     /// Sets the token counts. The defaults are 100 and 20.
     pub fn usage(mut self, input_tokens: u64, output_tokens: u64) -> Self {
         self.usage = Some(Usage { input_tokens, output_tokens });
+        self
+    }
+
+    /// Sets how many more input tokens are read from the prompt cache, and written to it. The
+    /// default is none.
+    pub fn cached(mut self, read_tokens: u64, written_tokens: u64) -> Self {
+        self.cached = Some((read_tokens, written_tokens));
         self
     }
 

@@ -215,7 +215,12 @@ impl Agent {
         self.log.append(&uuid, row);
         self.show(
             turn,
-            record!(AssistantMessage { uuid, message, error: Some(failure.kind.clone()) }),
+            record!(AssistantMessage {
+                uuid,
+                message,
+                error: Some(failure.kind.clone()),
+                api_error_status: failure.status
+            }),
         );
     }
 

@@ -204,7 +204,8 @@ impl Service<RoleClient> for Listener {
             (Some("notifications/elicitation/complete"), Some(main)) => {
                 elicitation::report_complete(&main.session, &self.server, &notification["params"]);
             }
-            _ => tracing::debug!(server = self.server, %notification, "from an MCP server"),
+            // Its parameters can hold a tool's input or output.
+            (method, _) => tracing::debug!(server = self.server, method, "from an MCP server"),
         }
         Ok(())
     }

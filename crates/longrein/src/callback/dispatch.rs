@@ -67,20 +67,13 @@ impl Dispatcher {
         &mut self,
         ControlRequest { request_id: id, request, .. }: ControlRequest<EngineRequest>,
     ) {
-        let mut context = CallContext::default();
+        let context = CallContext { tool_use_id: call_of(&request), ..CallContext::default() };
         let (subject, work) = match request {
             EngineRequest::CanUseTool(request) => {
-                context.tool_use_id = Some(request.tool_use_id.clone());
                 (Subject::Approval, self.approve(id.clone(), request, context.cancellation.clone()))
             }
-            EngineRequest::HookCallback(call) => {
-                context.tool_use_id.clone_from(&call.tool_use_id);
-                self.run_hook(call)
-            }
+            EngineRequest::HookCallback(call) => self.run_hook(call),
             EngineRequest::McpMessage(McpMessage { server_name, message, .. }) => {
-                let meta = message.get("params").map(|params| &params["_meta"]);
-                context.tool_use_id =
-                    meta.and_then(|meta| meta["claudecode/toolUseId"].as_str()).map(Into::into);
                 self.serve(server_name, message)
             }
             EngineRequest::Elicitation(request) => {
@@ -89,7 +82,6 @@ impl Dispatcher {
                 (Subject::Input, reply(call_or("on_elicitation", handler, *request, declined)))
             }
             EngineRequest::RequestUserDialog(request) => {
-                context.tool_use_id.clone_from(&request.tool_use_id);
                 let handler = self
                     .callbacks
                     .on_user_dialog
@@ -250,6 +242,19 @@ impl Dispatcher {
 
     pub(crate) fn outcome(&self, result: ResultMessage) -> Outcome {
         self.deferrals.outcome(result, self.cwd.clone(), self.preview_format.clone())
+    }
+}
+
+/// The tool call that a request is about.
+pub(crate) fn call_of(request: &EngineRequest) -> Option<ToolUseId> {
+    match request {
+        EngineRequest::CanUseTool(request) => Some(request.tool_use_id.clone()),
+        EngineRequest::HookCallback(call) => call.tool_use_id.clone(),
+        EngineRequest::McpMessage(McpMessage { message, .. }) => {
+            message.get("params")?["_meta"]["claudecode/toolUseId"].as_str().map(Into::into)
+        }
+        EngineRequest::RequestUserDialog(request) => request.tool_use_id.clone(),
+        _ => None,
     }
 }
 

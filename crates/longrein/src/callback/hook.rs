@@ -7,6 +7,7 @@ use longrein_protocol::hook::*;
 use longrein_protocol::{HookRegistration, JsonObject, Secret, SessionConfig};
 use serde_json::{Value, json};
 use tokio::time::Instant;
+use tracing::Instrument;
 
 use super::open::Work;
 use super::{CONTEXT, CallContext, Handler, Matcher};
@@ -118,7 +119,7 @@ impl Hook {
             // The request's own token is cancelled as soon as it has its reply.
             let context =
                 CallContext { cancellation: Default::default(), ..CallContext::current() };
-            tokio::spawn(CONTEXT.scope(context, answer));
+            tokio::spawn(CONTEXT.scope(context, answer.in_current_span()));
             Ok(json!({}))
         }
         .boxed()

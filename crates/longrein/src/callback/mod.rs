@@ -18,7 +18,7 @@ use std::sync::Arc;
 
 pub use approval::Approval;
 pub(crate) use deferral::Replay;
-pub(crate) use dispatch::{Dispatcher, Outgoing, refusal};
+pub(crate) use dispatch::{Dispatcher, Outgoing, call_of, refusal};
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
 pub(crate) use hook::Hook;

@@ -9,6 +9,7 @@ use longrein_protocol::{JsonObject, RequestId};
 use serde_json::Value;
 use tokio::sync::mpsc;
 use tokio_util::sync::DropGuard;
+use tracing::Instrument;
 
 use super::{CONTEXT, CallContext};
 
@@ -57,6 +58,7 @@ impl OpenRequests {
     ) {
         let (cancellation, done) = (context.cancellation.clone(), self.done.clone());
         self.open.insert(id.clone(), (subject, cancellation.clone().drop_guard()));
+        let work = work.in_current_span();
         tokio::spawn(CONTEXT.scope(context, async move {
             tokio::select! {
                 reply = work => drop(done.send((id, reply))),

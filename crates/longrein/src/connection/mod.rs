@@ -27,18 +27,20 @@ pub(crate) use shared::Shared;
 pub(crate) use start::{connect, resume};
 use tokio::sync::oneshot;
 use tokio_util::sync::DropGuard;
+use tracing::Span;
 pub(crate) use transcript::Transcript;
 
 use crate::prompt::Addressed;
+use crate::trace::RunSpan;
 use crate::{AnyMcpServer, Controls, Input, Result};
 
 pub(crate) type Done<T = ()> = oneshot::Sender<Result<T>>;
 
 pub(crate) enum Command {
-    /// Queue a prompt whose messages go to this mailbox.
-    Send(Addressed, Outbox),
+    /// Queue a prompt whose messages go to this mailbox, and whose turn belongs under this span.
+    Send(Addressed, Outbox, Span),
     /// Run these prompts with every message in the session's own mailbox, and then end.
-    Run(Input),
+    Run(Input, RunSpan),
     Steer(Addressed, Done),
     Interrupt(Done),
     Answer(RequestId, Decision, Done),

@@ -12,6 +12,7 @@ use tokio::sync::{mpsc, oneshot};
 use super::actor::Actor;
 use super::{Outbox, RequiredServers, Session, Shared, Transcript};
 use crate::callback::{Dispatcher, Replay};
+use crate::trace::Trace;
 use crate::{Controls, Error, Options, PendingCall, Result, Wait, transport};
 
 pub(crate) fn connect(options: Options) -> BoxFuture<'static, Result<Session>> {
@@ -73,11 +74,12 @@ async fn start_decided(
 }
 
 async fn start(
-    options: Options,
+    mut options: Options,
     transcript: Transcript,
     replay: Replay,
     replay_owner: Option<(MessageId, Option<Outbox>)>,
 ) -> Result<Session> {
+    let trace = Trace::new(&mut options.config);
     let limit = options.host.initialize_timeout;
     let deadline = tokio::time::sleep(limit);
     let timed_out = Error::Timeout { waiting_for: Wait::Startup, limit };
@@ -101,7 +103,7 @@ async fn start(
     };
 
     let (ready, started) = oneshot::channel();
-    let mut actor = Actor::new(&options, shared, transport, dispatcher, transcript, outbox);
+    let mut actor = Actor::new(&options, shared, transport, dispatcher, transcript, outbox, trace);
     actor.initialize(ready, replay_owner);
     tokio::spawn(actor.run(queue));
     tokio::select! {

@@ -1,5 +1,6 @@
 //! Servers built on the `rmcp` crate, mounted in-process.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 use std::convert::Infallible;
 use std::sync::Arc;
@@ -8,10 +9,15 @@ use std::time::Duration;
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
 use longrein_protocol::{JsonObject, setters};
-use rmcp::model::{ClientJsonRpcMessage, ServerJsonRpcMessage};
-use rmcp::{RoleServer, ServerHandler, ServiceExt};
+use rmcp::model::{
+    ClientJsonRpcMessage, ClientNotification, ClientRequest, ProtocolVersion, ServerJsonRpcMessage,
+    ServerResult,
+};
+use rmcp::service::{NotificationContext, RequestContext, ServiceRole};
+use rmcp::{ErrorData, RoleServer, ServerHandler, Service, ServiceExt};
 use serde_json::{Value, json};
 use tokio::sync::{mpsc, oneshot};
+use tracing::{Instrument, Span};
 
 use super::{AnyMcpServer, INVALID_PARAMS, InProcess, Kind, Link, Unasked, failure};
 use crate::opaque::Opaque;
@@ -30,7 +36,7 @@ impl RmcpServer {
         let serve = move |channel| {
             let new_server = Arc::clone(&new_server);
             tokio::spawn(async move {
-                match new_server().serve(channel).await {
+                match InCallSpan(new_server()).serve(channel).await {
                     Ok(running) => _ = running.waiting().await,
                     Err(error) => tracing::error!(%error, "an rmcp server did not start"),
                 }
@@ -61,6 +67,36 @@ impl InProcess for RmcpServer {
     }
 }
 
+/// Runs each tool in the span of its call. `rmcp` gives it a task of its own, which has none.
+struct InCallSpan<S>(S);
+
+impl<S: Service<RoleServer>> Service<RoleServer> for InCallSpan<S> {
+    async fn handle_request(
+        &self,
+        request: ClientRequest,
+        mut context: RequestContext<RoleServer>,
+    ) -> Result<ServerResult, ErrorData> {
+        let span = context.extensions.remove().unwrap_or_else(Span::none);
+        self.0.handle_request(request, context).instrument(span).await
+    }
+
+    async fn handle_notification(
+        &self,
+        notification: ClientNotification,
+        context: NotificationContext<RoleServer>,
+    ) -> Result<(), ErrorData> {
+        self.0.handle_notification(notification, context).await
+    }
+
+    fn get_info(&self) -> <RoleServer as ServiceRole>::Info {
+        self.0.get_info()
+    }
+
+    fn supported_protocol_versions(&self) -> Cow<'static, [ProtocolVersion]> {
+        self.0.supported_protocol_versions()
+    }
+}
+
 /// A message for the server, with where its response goes.
 type Delivery = (ClientJsonRpcMessage, Option<(String, oneshot::Sender<Value>)>);
 
@@ -83,10 +119,14 @@ impl Link for RmcpLink {
             self.running = Some(running);
         }
         let id = message.get("id").filter(|_| message.contains_key("method")).cloned();
+        let is_call = message.get("method").is_some_and(|method| method == "tools/call");
         let (respond, response) = oneshot::channel();
-        if let (Some(running), Ok(message)) =
-            (&self.running, serde_json::from_value(message.into()))
+        if let (Some(running), Ok(mut message)) =
+            (&self.running, serde_json::from_value::<ClientJsonRpcMessage>(message.into()))
         {
+            if is_call {
+                message.insert_extension(Span::current());
+            }
             _ = running.send((message, id.as_ref().map(|id| (id.to_string(), respond))));
         }
         async move {

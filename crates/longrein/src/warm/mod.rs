@@ -9,6 +9,7 @@ use std::ops::Deref;
 pub use pool::{Pool, PoolOptions};
 pub use spare::{Claim, Spare, prewarm};
 
+use crate::trace::RunSpan;
 use crate::{Client, Controls, Input, Options, Query, Result};
 
 /// Starts a session now, so that its first prompt need not wait for that.
@@ -25,7 +26,7 @@ pub struct Warm(Client);
 impl Warm {
     /// Runs `input` on it, as [`query`](crate::query) would.
     pub fn query(self, input: impl Into<Input>) -> Query {
-        self.0.into_query(input.into())
+        self.0.into_query(input.into(), RunSpan::begin())
     }
 
     /// Holds a conversation on it.

@@ -22,6 +22,7 @@ mod memory;
 mod processes;
 #[cfg(target_os = "linux")]
 mod soak;
+mod spans;
 mod stores;
 mod subagents;
 mod transports;

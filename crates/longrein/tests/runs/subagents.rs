@@ -10,7 +10,7 @@ use crate::support::*;
 
 const FOR_EVER: &str = "echo $$ >pid.tmp; mv pid.tmp pid; exec sleep 600";
 
-fn delegate(kind: &str, prompt: &str, in_background: bool) -> Reply {
+pub(crate) fn delegate(kind: &str, prompt: &str, in_background: bool) -> Reply {
     let input = json!({
         "subagent_type": kind, "description": "Help", "prompt": prompt,
         "run_in_background": in_background,

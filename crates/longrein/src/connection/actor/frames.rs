@@ -60,7 +60,9 @@ impl Actor {
             EngineFrame::ControlResponse(frame) => return self.on_reply(frame.response),
             EngineFrame::TranscriptMirror(entries) => return self.transcript.push(&entries),
             EngineFrame::ControlRequest(_) if self.closing => {}
-            EngineFrame::ControlRequest(request) => self.dispatcher.start(*request),
+            EngineFrame::ControlRequest(request) => {
+                self.trace.span_for(&request.request).in_scope(|| self.dispatcher.start(*request))
+            }
             EngineFrame::ControlCancelRequest(cancel) => self.dispatcher.cancel(&cancel.request_id),
             EngineFrame::CommandLifecycle(command) => {
                 self.turns.on_lifecycle(&command.command_uuid, &command.state)
@@ -104,7 +106,9 @@ impl Actor {
     }
 
     fn on_message(&mut self, message: Message) -> Result<()> {
+        self.trace.on_message(&message);
         match &message {
+            _ if self.trace.hides(&message) => return Ok(()),
             Message::System(SystemMessage::SessionStateChanged(change)) => {
                 self.turns.on_state(change.state.clone());
                 if change.sdk_host_only == Some(true) {

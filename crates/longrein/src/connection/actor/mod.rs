@@ -12,6 +12,7 @@ use futures_util::{FutureExt, StreamExt};
 use longrein_protocol::{HostFrame, HostRequest, MessageId, Priority, RequestId, SessionId};
 use serde_json::Value;
 use tokio::sync::{mpsc, oneshot};
+use tracing::{Instrument, Span};
 
 use super::mailbox::Ending;
 use super::offer::Wanted;
@@ -21,6 +22,7 @@ use super::turns::{Action, Phase, Turns};
 use super::{Command, Done, Outbox, Shared, Transcript};
 use crate::callback::{Dispatcher, reloads};
 use crate::options::HostOptions;
+use crate::trace::Trace;
 use crate::{Error, Options, Outcome, Prompt, Result, Transport};
 
 const INTERRUPT: HostRequest = HostRequest::Interrupt { cancel_queued: true };
@@ -36,6 +38,7 @@ pub(super) struct Actor {
     requests: Requests,
     turns: Turns,
     timers: Timers,
+    trace: Trace,
     transcript: Transcript,
     lease_lost: BoxFuture<'static, Error>,
 
@@ -89,6 +92,7 @@ impl Actor {
         dispatcher: Dispatcher,
         transcript: Transcript,
         background: Outbox,
+        trace: Trace,
     ) -> Self {
         Self {
             shared,
@@ -98,6 +102,7 @@ impl Actor {
             requests: Requests::default(),
             turns: Turns::default(),
             timers: Timers::default(),
+            trace,
             lease_lost: transcript.clone().lost().fuse().boxed(),
             transcript,
             handshake: None,
@@ -128,6 +133,10 @@ impl Actor {
         let request = self.request(HostRequest::Initialize(self.shared.initialize.clone()), None);
         let (replay_owner, outbox) = replay_owner.unzip();
         self.outboxes.extend(replay_owner.clone().zip(outbox.flatten()));
+        if let Some(id) = &replay_owner {
+            self.trace.on_queued(id, Span::current());
+            self.trace.begin_turn(Some(id));
+        }
         self.handshake = Some(Handshake { request, ready, replay_owner });
     }
 
@@ -157,11 +166,13 @@ impl Actor {
 
     fn on_command(&mut self, command: Command) {
         match command {
-            Command::Send(prompt, outbox) => {
+            Command::Send(prompt, outbox, sender) => {
+                self.trace.on_queued(&prompt.id, sender);
                 self.outboxes.insert(prompt.id.clone(), outbox);
                 self.turns.submit(prompt);
             }
-            Command::Run(input) => {
+            Command::Run(input, span) => {
+                self.trace.on_run(span);
                 self.run = Some(Run { prompts: Some(input.0) });
                 // An interrupt right behind this command must find the first prompt.
                 if let Some(prompt) = next_prompt(&mut self.run).now_or_never() {
@@ -205,6 +216,7 @@ impl Actor {
         match prompt.map(|prompt| prompt?.address(Priority::Later, self.shared.verbatim_prompts)) {
             Some(Ok(prompt)) => self.turns.submit(prompt),
             Some(Err(error)) => {
+                self.trace.on_refused(&error);
                 self.background.end_turn(Ending { outcome: Err(error), prompted: true })
             }
             None => self.run = Some(Run { prompts: None }),
@@ -220,7 +232,10 @@ impl Actor {
     fn act(&mut self) {
         while let Some(action) = self.turns.next_action() {
             match action {
-                Action::Send(prompt) => self.transport.send(HostFrame::User(prompt)),
+                Action::Send(prompt) => {
+                    self.trace.begin_turn(prompt.uuid.as_ref());
+                    self.transport.send(HostFrame::User(prompt));
+                }
                 Action::Interrupt => _ = self.request(INTERRUPT, None),
                 Action::Settle(prompt, outcome) => self.settle((prompt, outcome)),
             }
@@ -233,6 +248,7 @@ impl Actor {
         }
         // A turn that the session's failure cut short ends in that failure, not as an interrupt.
         let outcome = self.shared.failure().map_or(outcome, Err);
+        self.trace.end_turn(prompt.as_ref(), &outcome);
         if prompt.is_some() {
             self.awaits_background = match outcome {
                 Ok(Outcome::Completed(_)) => true,
@@ -308,7 +324,8 @@ impl Actor {
             self.deliver(settled);
         }
         let stored = self.transcript.close().await;
-        self.shared.as_last_work(self.dispatcher.end_session()).await;
+        let hooks = self.dispatcher.end_session().instrument(self.trace.span_within(None).clone());
+        self.shared.as_last_work(hooks).await;
         if let Some((prompt, outcome)) = self.deferred.take() {
             let outcome = match &stored {
                 Err(Error::NotStored { cause, .. }) => Err(Error::NotStored {
@@ -322,6 +339,7 @@ impl Actor {
         if let Err(error) = stored {
             self.shared.end_with(error);
         }
+        self.trace.end(self.shared.failure());
 
         self.turns.end(&self.shared.why_ended());
         while let Some(Action::Settle(prompt, outcome)) = self.turns.next_action() {
