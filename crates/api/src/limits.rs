@@ -15,6 +15,10 @@ pub const MAX_EVENT_BYTES: usize = 32 * MIB;
 /// The largest streamed reply, framing included.
 pub const MAX_REPLY_BYTES: usize = 128 * MIB;
 
+/// How deep a tool call's input may nest. The frames and transcript entries that carry it add a few
+/// levels, and must stay within the 128 that can be parsed.
+pub const MAX_INPUT_DEPTH: usize = 100;
+
 /// How much is read of a response that is not a stream, such as an error.
 pub const MAX_PLAIN_RESPONSE_BYTES: usize = 16 * 1024;
 

@@ -52,7 +52,7 @@ fn explain(error: &BoxError) -> String {
                     "{file:?} sets {key:?}, which a project may do only if you trust it. If you do, \
                      pass `--setting-sources user,project,local`; or {leave_out}"
                 ),
-                other => format!("{other}. Mend it, or {leave_out}"),
+                other => format!("{other}. Mend it, or if it is the project's, {leave_out}"),
             }
         }
         Some(Error::CliNotFound { .. }) => error.to_string().replace("`cli_path`", "`--cli`"),

@@ -1,5 +1,6 @@
 //! Builds a policy from options and settings.
 
+use std::collections::HashSet;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -176,10 +177,10 @@ impl State {
         for (key, behavior) in LISTS {
             let counts = may_grant || behavior != Behavior::Allow;
             if let Some(list) = settings.get(key).filter(|_| counts) {
-                for text in rule_texts(list)? {
-                    let rule = Rule::new(&syntax::parse(text)?, behavior, source, &self.places)?;
-                    self.add_rules([rule]);
-                }
+                let compile =
+                    |text| Rule::new(&syntax::parse(text)?, behavior, source, &self.places);
+                let rules: Result<Vec<_>, _> = rule_texts(list)?.into_iter().map(compile).collect();
+                self.add_rules(rules?);
             }
         }
         for dir in settings.additional_directories().filter(|_| may_grant) {
@@ -231,8 +232,8 @@ fn check_nothing_dropped(resolved: &ResolvedSettings) -> Result<(), Error> {
     let dropped = || {
         let written = Settings::from(save::read_json(warning.file.as_ref()?).ok()?);
         let kept = resolved.sources.iter().filter_map(|layer| layer.settings.get(key)?.as_array());
-        let is_dropped = |rule: &&Value| !kept.clone().any(|list| list.contains(rule));
-        Some(written.get(key)?.as_array()?.iter().find(is_dropped)?.to_string())
+        let kept: HashSet<_> = kept.flatten().collect();
+        Some(written.get(key)?.as_array()?.iter().find(|rule| !kept.contains(rule))?.to_string())
     };
     let rule = dropped().map(|rule| format!(": {rule}")).unwrap_or_default();
     Err(Error::Settings(format!("{warning}{rule}")))

@@ -1,5 +1,6 @@
 //! A session's mode, rules and directories, and changes to them.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -87,13 +88,13 @@ impl State {
     }
 
     pub(crate) fn add_rules(&mut self, rules: impl IntoIterator<Item = Rule>) {
-        for rule in rules {
-            if self.admits(&rule) {
-                // Order matters to exceptions, so a repeated rule moves to the end.
-                self.rules.retain(|known| !known.is_same(&rule));
-                self.rules.push(rule);
-            }
-        }
+        let admitted = Vec::from_iter(rules.into_iter().filter(|rule| self.admits(rule)));
+        self.rules.extend(admitted);
+        // Order matters to exceptions, so of a repeated rule the last stays.
+        let mut seen = HashSet::new();
+        self.rules.reverse();
+        self.rules.retain(|rule| seen.insert(rule.identity()));
+        self.rules.reverse();
     }
 
     fn admits(&self, rule: &Rule) -> bool {
@@ -122,8 +123,9 @@ impl State {
                 self.add_rules(self.compile(update)?);
             }
             PermissionUpdate::RemoveRules(update) => {
-                let removed = self.compile(update)?;
-                self.rules.retain(|rule| !removed.iter().any(|other| other.is_same(rule)));
+                let removed: HashSet<_> =
+                    self.compile(update)?.iter().map(Rule::identity).collect();
+                self.rules.retain(|rule| !removed.contains(&rule.identity()));
             }
             PermissionUpdate::SetMode(update) => self.set_mode(update.mode.clone())?,
             PermissionUpdate::AddDirectories(DirectoriesUpdate {

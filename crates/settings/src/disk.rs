@@ -10,10 +10,12 @@ use serde_json::Value;
 use crate::Error;
 
 const MIB: u64 = 1 << 20;
-const MAX_TEXT_MIB: u64 = 2;
+pub(crate) const MAX_TEXT_MIB: u64 = 2;
 const MAX_LINKS: usize = 40;
 const MAX_ENTRIES: usize = 10_000;
 const MAX_DEPTH: usize = 16;
+const MAX_PAGES_MIB: u64 = 64;
+pub(crate) const SKILL_FILE: &str = "SKILL.md";
 
 /// Turns "it is not there" into `None`.
 fn optional<T>(path: &Path, result: io::Result<T>) -> Result<Option<T>, Error> {
@@ -93,14 +95,15 @@ pub(crate) fn is_markdown(path: &Path) -> bool {
     name.last_chunk::<3>().is_some_and(|end| end.eq_ignore_ascii_case(b".md"))
 }
 
-/// Lists directories, up to a limit on all their entries together.
+/// Lists directories, up to limits on all their entries and pages together.
 #[derive(Default)]
 pub(crate) struct Walk {
     entries: usize,
+    bytes: u64,
 }
 
 impl Walk {
-    pub(crate) fn list(&mut self, dir: &Path) -> Result<Vec<PathBuf>, Error> {
+    fn list(&mut self, dir: &Path) -> Result<Vec<PathBuf>, Error> {
         let paths = list(dir)?;
         self.entries += paths.len();
         if self.entries > MAX_ENTRIES {
@@ -108,6 +111,27 @@ impl Walk {
             return Err(Error::refused(dir, reason));
         }
         Ok(paths)
+    }
+
+    /// The page of each skill in a directory of skills.
+    pub(crate) fn skills(&mut self, dir: &Path) -> Result<Vec<PathBuf>, Error> {
+        let mut pages = Vec::new();
+        for skill in self.list(dir)? {
+            if is_dir(&skill)? {
+                pages.push(self.page(skill.join(SKILL_FILE))?);
+            }
+        }
+        Ok(pages)
+    }
+
+    /// Links can make thousands of pages out of one large file.
+    fn page(&mut self, file: PathBuf) -> Result<PathBuf, Error> {
+        self.bytes += metadata(&file)?.map_or(0, |found| found.len().min(MAX_TEXT_MIB * MIB));
+        if self.bytes > MAX_PAGES_MIB * MIB {
+            let reason = format!("agents, skills and commands come to over {MAX_PAGES_MIB} MiB");
+            return Err(Error::refused(&file, reason));
+        }
+        Ok(file)
     }
 
     pub(crate) fn markdown_below(&mut self, dir: &Path) -> Result<Vec<PathBuf>, Error> {
@@ -124,7 +148,7 @@ impl Walk {
             if is_dir(&path)? {
                 files.extend(self.descend(&path, depth + 1)?);
             } else if is_markdown(&path) {
-                files.push(path);
+                files.push(self.page(path)?);
             }
         }
         Ok(files)
@@ -158,8 +182,19 @@ pub(crate) fn read_text(file: &Path) -> Result<Option<String>, Error> {
 }
 
 fn read_text_within(file: &Path, max_mib: u64) -> Result<Option<String>, Error> {
-    let bytes = read_bytes(file, max_mib)?;
-    Ok(bytes.map(|bytes| encoding_rs::UTF_8.decode(&bytes).0.into_owned()))
+    let Some(bytes) = read_bytes(file, max_mib)? else { return Ok(None) };
+    // A replacement character in a deny rule would make it match nothing.
+    let text = str::from_utf8(&bytes).map_err(|error| Error::Malformed {
+        file: file.to_owned(),
+        line: memchr::memchr_iter(b'\n', &bytes[..error.valid_up_to()]).count() + 1,
+        reason: "it is not UTF-8, so save it in that encoding".into(),
+    })?;
+    Ok(Some(text.trim_start_matches('\u{FEFF}').to_owned()))
+}
+
+/// The text of a file that an option names, under the same limits as those that are found.
+pub fn read_named_file(file: &Path) -> Result<String, Error> {
+    read_text(file)?.ok_or_else(|| Error::refused(file, "there is no such file"))
 }
 
 /// A blank file is an empty object.

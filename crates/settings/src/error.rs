@@ -20,7 +20,7 @@ pub enum Error {
         /// The key, with dots between levels, as in `permissions.defaultMode`.
         key: String,
     },
-    /// A file is not valid JSON, or its front matter is not a list of keys.
+    /// A file is not UTF-8 or not valid JSON, or its front matter is not a list of keys.
     #[error("{file:?} is malformed at line {line}: {reason}")]
     Malformed {
         /// The file.
@@ -61,7 +61,6 @@ impl Error {
         Self::Unreadable { file: file.to_owned(), source }
     }
 
-    #[cfg(feature = "load")]
     pub(crate) fn invalid(file: &Path, key: impl Into<String>) -> Self {
         Self::Invalid { file: file.to_owned(), key: key.into() }
     }

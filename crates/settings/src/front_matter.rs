@@ -11,6 +11,9 @@ use crate::{Error, disk};
 
 pub(crate) const FENCE: &str = "---";
 const MAX_FIELDS: usize = 256;
+const MAX_KIB: usize = 256;
+/// How much the aliases in a value may repeat. A few lines of them can stand for gigabytes.
+const MAX_REPEATED_EVENTS: usize = 256;
 const LINE_ENDS: [char; 2] = ['\n', '\r'];
 
 /// An agent, skill or command: front matter between `---` lines, then a Markdown body.
@@ -39,6 +42,9 @@ impl Document {
 
     pub(crate) fn parse(file: &Path, text: String) -> Result<Self, Error> {
         let (front_matter, body) = split(&text).unwrap_or_default();
+        if front_matter.len() > MAX_KIB << 10 {
+            return Err(Error::refused(file, format!("its front matter is over {MAX_KIB} KiB")));
+        }
         let fields = fields(&text, front_matter).map_err(|at| Error::Malformed {
             file: file.to_owned(),
             line: text[..at].matches('\n').count() + 1,
@@ -58,17 +64,24 @@ impl Document {
         self.fields.iter().map(|field| &self.text[field.key.clone()])
     }
 
-    /// The last value given for `key`. One that is not valid YAML is returned as the text it is.
+    /// The last value given for `key`. One that is not valid YAML, or whose nesting or aliases are
+    /// past their limits, is returned as the text it is.
     pub fn get(&self, key: &str) -> Option<Value> {
         let field = self.fields.iter().rfind(|field| &self.text[field.key.clone()] == key)?;
-        let options = serde_saphyr::options! { strict_booleans: true };
+        let options = serde_saphyr::options! {
+            strict_booleans: true,
+            budget: serde_saphyr::budget! { max_total_scalar_bytes: MAX_KIB << 10 },
+            alias_limits: serde_saphyr::alias_limits! {
+                max_total_replayed_events: MAX_REPEATED_EVENTS
+            },
+        };
         let parsed = serde_saphyr::from_str_with_options::<JsonObject>(
             &self.text[field.lines.clone()],
             options,
         );
         parsed.ok().and_then(|mut object| object.remove(key)).or_else(|| {
             let (_, written) = self.text[field.key.end..field.lines.end].split_once(':')?;
-            Some(written.trim().into())
+            Some(written.trim().replace("\r\n", "\n").into())
         })
     }
 

@@ -10,6 +10,7 @@ mod front_matter;
 mod git;
 #[cfg(feature = "load")]
 pub mod load;
+mod readable;
 mod resolve;
 mod schema;
 mod settings;
@@ -17,9 +18,12 @@ mod trust;
 mod warning;
 
 pub use config_dir::config_dir;
+#[doc(hidden)]
+pub use disk::read_named_file;
 pub use error::Error;
 pub use front_matter::Document;
 pub use git::git_branch;
+pub use readable::check_files;
 pub use resolve::{
     Layer, Origin, PolicyOrigin, ResolveOptions, ResolvedSettings, resolve_settings,
 };

@@ -39,6 +39,10 @@ pub const PDF_RENDER_TIME: Duration = Duration::from_secs(60);
 pub const NOTEBOOK_FILE: usize = 64 * MIB;
 /// The most text shown of one output of a notebook cell.
 pub const NOTEBOOK_OUTPUT: usize = 10 * KIB;
+/// The longest id, type or language shown of a notebook cell.
+pub const NOTEBOOK_LABEL: usize = 256;
+/// The widest indentation that a change to a notebook keeps.
+pub const NOTEBOOK_INDENT: usize = 8;
 /// The most images shown in one Read of a notebook.
 pub const NOTEBOOK_IMAGES: usize = 10;
 
@@ -97,6 +101,10 @@ pub const FETCH_REDIRECTS: usize = 10;
 pub const FETCH_BODY: usize = 5 * MIB;
 /// The deepest nesting of HTML elements that is turned into Markdown.
 pub const FETCH_HTML_DEPTH: usize = 200;
+/// The most memory that the parser may spend on repeating formatting tags that were left open.
+pub const FETCH_HTML_REPEATS: usize = 256 * MIB;
+/// The most table cells of a page, with each row as wide as the widest.
+pub const FETCH_TABLE_CELLS: usize = 10_000_000;
 /// How long parsing a page may take.
 pub const FETCH_PARSE_TIME: Duration = Duration::from_secs(3);
 /// The most characters that one WebFetch returns.

@@ -11,6 +11,7 @@ use serde_json::Value;
 
 use super::{Block, BrokenCall, Event};
 use crate::Error;
+use crate::limits::MAX_INPUT_DEPTH;
 
 #[derive(Debug, Default)]
 pub(super) struct Assembler {
@@ -49,6 +50,9 @@ impl Assembler {
                 self.head.insert(start.message.clone()).content.clear();
             }
             StreamEvent::ContentBlockStart(start) => {
+                if self.open.contains_key(&start.index) || self.closed.contains_key(&start.index) {
+                    return Err(out_of_order());
+                }
                 let block = start.content_block.clone();
                 self.open.insert(start.index, OpenBlock { block, input_json: String::new() });
             }
@@ -97,10 +101,10 @@ impl Assembler {
             ContentBlock::ToolUse(call) => broken_call = read_input(call, input_json).err(),
             // The API runs these itself, and reports on their input in their results.
             ContentBlock::ServerToolUse(call) | ContentBlock::McpToolUse(call) => {
-                call.input = parse_json(&input_json).unwrap_or_default();
+                call.input = parse_input(&input_json).unwrap_or_default();
             }
             ContentBlock::Unknown(Value::Object(fields)) => {
-                let input: JsonObject = parse_json(&input_json).unwrap_or_default();
+                let input = parse_input(&input_json).unwrap_or_default();
                 fields.insert("input".to_owned(), input.into());
             }
             _ => {}
@@ -134,13 +138,29 @@ impl OpenBlock {
 }
 
 fn read_input(call: &mut ToolUseBlock, json: String) -> Result<(), BrokenCall> {
-    call.input = parse_json(&json).map_err(|error| BrokenCall {
+    call.input = parse_input(&json).map_err(|error| BrokenCall {
         id: call.id.clone(),
         json,
         cut_short: error.is_eof(),
         reason: error.to_string(),
     })?;
     Ok(())
+}
+
+fn parse_input(json: &str) -> serde_json::Result<JsonObject> {
+    let input: JsonObject = parse_json(json)?;
+    if input.values().any(|value| depth(value) >= MAX_INPUT_DEPTH) {
+        return Err(serde::de::Error::custom(format!("it nests over {MAX_INPUT_DEPTH} deep")));
+    }
+    Ok(input)
+}
+
+fn depth(value: &Value) -> usize {
+    match value {
+        Value::Array(items) => 1 + items.iter().map(depth).max().unwrap_or_default(),
+        Value::Object(fields) => 1 + fields.values().map(depth).max().unwrap_or_default(),
+        _ => 0,
+    }
 }
 
 fn conclude(message: &mut ApiMessage, end: &MessageDelta) {

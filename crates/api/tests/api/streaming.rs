@@ -91,6 +91,15 @@ async fn lone_surrogates_are_repaired() {
 }
 
 #[tokio::test]
+async fn a_block_cannot_take_the_place_of_another() {
+    let response = streamed(&[call(&["{}"]), call(&["{}"])].concat(), "tool_use");
+    let mut config = config(&Raw::start([response]).await.url);
+    config.api_max_retries = Some(0);
+    let error = ask(&config).await.unwrap_err();
+    assert!(error.message().contains("out of order"), "{error}");
+}
+
+#[tokio::test]
 async fn citations_join_their_text() {
     let citation =
         json!({ "type": "web_search_result_location", "cited_text": "x", "encrypted_index": "e" });

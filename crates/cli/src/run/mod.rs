@@ -4,7 +4,7 @@ mod loan;
 mod report;
 mod spinner;
 
-use std::io;
+use std::io::{self, Read};
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
@@ -24,6 +24,8 @@ use crate::output;
 
 /// What a shell reports for a program that SIGINT ended.
 const INTERRUPTED: u8 = 130;
+/// The largest request that the API takes.
+const MAX_PROMPT_MIB: u64 = longrein_api::limits::MAX_REQUEST_BYTES as u64 >> 20;
 const SPINNER_STEP: Duration = Duration::from_millis(100);
 
 /// Give a coding agent a task.
@@ -146,7 +148,12 @@ fn interrupt(run: &Query) {
 }
 
 fn read_prompt() -> Result<String, String> {
-    let text = io::read_to_string(io::stdin())
-        .map_err(|error| format!("cannot read the prompt from standard input: {error}"))?;
+    let mut input = io::stdin().take((MAX_PROMPT_MIB << 20) + 1);
+    let text = io::read_to_string(&mut input);
+    if input.limit() == 0 {
+        return Err(format!("the prompt on standard input is over {MAX_PROMPT_MIB} MiB"));
+    }
+    let text =
+        text.map_err(|error| format!("cannot read the prompt from standard input: {error}"))?;
     Ok(text.trim_start_matches('\u{FEFF}').lines().collect::<Vec<_>>().join("\n"))
 }

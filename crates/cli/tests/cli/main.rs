@@ -8,6 +8,8 @@ mod support;
 
 mod embedded;
 mod engine;
+#[cfg(target_os = "linux")]
+mod limits;
 mod process;
 mod prompts;
 mod run;

@@ -2,6 +2,9 @@
 
 use regress::Regex;
 
+/// Compiling a much longer regular expression overflows the stack.
+const MAX_REGEX_BYTES: usize = 4096;
+
 /// A hook's pattern, read as Claude Code reads it.
 #[derive(Debug, Clone)]
 pub(crate) enum Matcher {
@@ -19,6 +22,9 @@ impl Matcher {
             "" | "*" => Ok(Self::Any),
             list if list.chars().all(is_plain) => {
                 Ok(Self::Names(list.split(['|', ',']).map(|name| name.trim().into()).collect()))
+            }
+            long if long.len() > MAX_REGEX_BYTES => {
+                Err(format!("the pattern of a hook is over {MAX_REGEX_BYTES} bytes"))
             }
             pattern => Regex::new(pattern)
                 .map(Self::Pattern)

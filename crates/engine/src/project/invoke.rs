@@ -6,7 +6,7 @@ use futures_util::future::{BoxFuture, ready};
 use longrein_permissions::Verdict;
 use longrein_protocol::hook::{PreSkillShellCommand, UserPromptExpansion};
 use longrein_protocol::{Content, Effort, JsonObject, MessageId, SlashCommand};
-use longrein_settings::load::{Piece, Skill};
+use longrein_settings::load::{MAX_ARGUMENTS_MIB, Piece, Skill};
 use serde_json::json;
 
 use crate::agent::{Agent, Ending, Scope, Turn};
@@ -126,6 +126,10 @@ impl Invocation {
         if scope.subagent.is_some() && !skill.disallowed_tools.is_empty() {
             return Err(cannot("its `disallowed-tools` cannot hold for a subagent alone".into()));
         }
+        let pieces =
+            skill.expand(&self.arguments, scope.session.id().as_str()).ok_or_else(|| {
+                cannot(format!("its arguments would add over {MAX_ARGUMENTS_MIB} MiB to it"))
+            })?;
         let rules = scope.policy.deny_for_turn(&skill.disallowed_tools);
         let rules = rules.and_then(|()| scope.policy.allow_for_turn(&skill.allowed_tools));
         rules.map_err(|error| cannot(error.to_string()))?;
@@ -135,7 +139,7 @@ impl Invocation {
             .as_ref()
             .map(|dir| format!("This skill's files are in {}\n\n", dir.display()));
         let (mut text, mut written) = (lead.unwrap_or_default(), String::new());
-        for piece in skill.expand(&self.arguments, scope.session.id().as_str()) {
+        for piece in pieces {
             match piece {
                 Piece::Text(part) => {
                     text.push_str(&part);

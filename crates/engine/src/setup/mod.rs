@@ -231,7 +231,6 @@ fn workspace(
 
 /// The text of a file that an option names.
 pub(crate) fn read_text(file: &Path) -> Result<String> {
-    let text = std::fs::read_to_string(file)
-        .map_err(|error| Error::invalid(format!("cannot read {file:?}: {error}")))?;
-    Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n"))
+    let text = longrein_settings::read_named_file(file).map_err(Error::invalid)?;
+    Ok(text.replace("\r\n", "\n"))
 }

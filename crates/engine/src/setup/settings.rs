@@ -83,6 +83,7 @@ fn sources(config: &SessionConfig, config_dir: Option<&Path>) -> Vec<SettingSour
 
 /// A file that was left out may hold deny rules, so it is read after all, or the start fails.
 fn heed_warnings(resolved: &mut ResolvedSettings, options: &ResolveOptions) -> Result<()> {
+    let mut lesser = Vec::new();
     while let Some(warning) = resolved.warnings.pop() {
         let local = warning.file.as_deref().filter(|file| file.ends_with("settings.local.json"));
         match (warning.kind, local.and_then(|file| file.ancestors().nth(2))) {
@@ -94,16 +95,21 @@ fn heed_warnings(resolved: &mut ResolvedSettings, options: &ResolveOptions) -> R
                 let layers = more.sources.into_iter().filter(|layer| is_local(&layer.origin));
                 resolved.sources.extend(layers);
                 let ignored = more.warnings.into_iter();
-                resolved.warnings.extend(ignored.filter(|w| w.kind == WarningKind::FileIgnored));
+                resolved.warnings.extend(ignored.filter(|w| w.kind != WarningKind::NotRead));
             }
             (WarningKind::NotRead, None) => {
                 tracing::error!(%warning, "settings");
                 let reason = "an organization's remote policy needs the CLI engine";
                 return Err(Error::Unsupported { option: "managed settings", reason });
             }
-            _ => tracing::warn!(%warning, "settings"),
+            _ => {
+                tracing::warn!(%warning, "settings");
+                lesser.push(warning.clone());
+            }
         }
     }
+    // The policy looks among these for rules that were left out.
+    resolved.warnings = lesser;
     Ok(())
 }
 

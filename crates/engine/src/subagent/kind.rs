@@ -45,7 +45,7 @@ impl Kind {
                 skill.name,
                 files.unwrap_or_default()
             ));
-            text.extend(skill.expand("", session.id().as_str()).into_iter().map(
+            text.extend(skill.expand("", session.id().as_str()).into_iter().flatten().map(
                 |piece| match piece {
                     Piece::Text(text) => text,
                     Piece::Shell(command) => {

@@ -5,6 +5,11 @@ use std::sync::LazyLock;
 use longrein_protocol::{ContentBlock, EngineFrame, EngineRequest, JsonObject, Message};
 use serde_json::Value;
 
+/// Crossed tags take the HTML parser quadratic time and memory.
+const MAX_TAGS: usize = 1_000;
+const MAX_BYTES: usize = 64 << 10;
+const TOO_LARGE: &str = "[This preview is too large to show.]";
+
 /// Nothing here can load a resource or draw outside the preview's own box.
 const STYLES: &str = "align-items background background-color border border-bottom border-collapse \
     border-color border-left border-radius border-right border-style border-top border-width box-sizing \
@@ -114,9 +119,14 @@ fn sanitise_questions(input: &mut JsonObject) {
         items(input.get_mut("questions")).flat_map(|question| items(question.get_mut("options")))
     {
         if let Some(Value::String(preview)) = option.get_mut("preview") {
-            *preview = SANITISER.clean(preview).to_string();
+            *preview = clean(preview);
         }
     }
+}
+
+fn clean(html: &str) -> String {
+    let fits = html.len() <= MAX_BYTES && html.matches('<').count() <= MAX_TAGS;
+    if fits { SANITISER.clean(html).to_string() } else { TOO_LARGE.to_owned() }
 }
 
 #[cfg(test)]

@@ -131,6 +131,16 @@ async fn markdown_previews_come_as_written() {
 }
 
 #[apply(on_both_engines)]
+async fn an_html_preview_with_too_many_tags_is_replaced() {
+    let scene = asking(&"<div>".repeat(1001)).await;
+    let (options, asked) = answering(&scene, |asked| asked.respond("Any"));
+    scene.finish(options.question_preview_format(PreviewFormat::Html)).await;
+
+    let preview = first(&asked).await[0].options[0].preview.clone().unwrap();
+    assert!(preview.contains("too large"), "{preview}");
+}
+
+#[apply(on_both_engines)]
 async fn html_previews_are_sanitised_wherever_the_host_sees_them() {
     let html = r#"<div style="color:teal" onclick="bad()">Teal<img src=x onerror="bad()"><iframe src="bad()"></iframe></div>"#;
     let scene = asking(&format!(r#"{html}<a href="javascript:bad()"></a>"#)).await;

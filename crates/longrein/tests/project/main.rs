@@ -13,4 +13,5 @@ mod embedded;
 mod hooks;
 mod instructions;
 mod plugins;
+mod saved;
 mod skills;

@@ -5,6 +5,7 @@ pub(crate) mod syntax;
 mod text;
 pub(crate) mod wildcard;
 
+use std::hash::Hash;
 use std::path::Path;
 
 use longrein_protocol::{MatchedRule, PermissionBehavior, PermissionRule};
@@ -19,7 +20,7 @@ pub(crate) const READ: &str = "Read";
 pub(crate) const EDIT: &str = "Edit";
 const MCP: &str = "mcp__";
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum Behavior {
     Allow,
     Ask,
@@ -40,7 +41,7 @@ impl TryFrom<&PermissionBehavior> for Behavior {
 }
 
 /// Where a rule or a directory comes from.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum Source {
     User,
     Project,
@@ -117,9 +118,9 @@ impl Rule {
         Ok(rules)
     }
 
-    pub(crate) fn is_same(&self, other: &Self) -> bool {
-        (self.behavior, self.source, &self.tool, &self.content)
-            == (other.behavior, other.source, &other.tool, &other.content)
+    /// What two rules share if one repeats the other.
+    pub(crate) fn identity(&self) -> impl Eq + Hash + use<> {
+        (self.behavior, self.source, self.tool.clone(), self.content.clone())
     }
 
     /// Whether the rule is about `tool`: by its name, its MCP server's, or a wildcard.

@@ -123,6 +123,8 @@ struct Reader<'a> {
     excluded: GlobSet,
     seen: HashSet<PathBuf>,
     bytes: usize,
+    /// Whether the user lets the project reach outside itself, once that has been looked up.
+    may_leave: Option<bool>,
     found: Instructions,
 }
 
@@ -133,7 +135,8 @@ impl<'a> Reader<'a> {
         let excluded = globs.collect::<Result<Vec<Glob>, _>>().and_then(GlobSet::new);
         let excluded =
             excluded.map_err(|_| Error::invalid(Path::new("settings"), "claudeMdExcludes"))?;
-        Ok(Self { loader, excluded, seen: HashSet::new(), bytes: 0, found: Default::default() })
+        let (seen, found) = Default::default();
+        Ok(Self { loader, excluded, seen, bytes: 0, may_leave: None, found })
     }
 
     fn directory(&mut self, dir: &Path, bounds: &Path) -> Result<(), Error> {
@@ -187,7 +190,11 @@ impl<'a> Reader<'a> {
     ) -> Result<Vec<Instruction>, Error> {
         // Most words that start with `@` are not paths at all.
         let is_usable = file.is_file() && self.admit(file, owner, parent.is_some())?;
-        let text = if is_usable { disk::read_text(file)? } else { None };
+        let may_be_binary = parent.is_some() && !disk::is_markdown(file);
+        let text = match is_usable.then(|| disk::read_text(file)) {
+            Some(Err(Error::Malformed { .. })) if may_be_binary && is_binary(file)? => None,
+            text => text.transpose()?.flatten(),
+        };
         let Some(text) = text.filter(|text| parent.is_none() || !text.contains('\0')) else {
             return Ok(Vec::new());
         };
@@ -238,13 +245,23 @@ impl<'a> Reader<'a> {
         if let Some(bounds) = owner.bounds {
             let is_own = !is_import && target.starts_with(real(owner.dir)?);
             let is_inside = is_own || target.starts_with(real(bounds)?);
-            if !is_inside && !self.loader.approves_outside_imports()? {
+            if !is_inside && !self.may_leave()? {
                 tracing::warn!(?file, "instructions from outside the project are left out");
                 return Ok(false);
             }
         }
         Ok(self.seen.insert(target))
     }
+
+    fn may_leave(&mut self) -> Result<bool, Error> {
+        let known = self.may_leave.map_or_else(|| self.loader.approves_outside_imports(), Ok)?;
+        Ok(*self.may_leave.insert(known))
+    }
+}
+
+/// An import of a picture, say, is left out rather than refused.
+fn is_binary(file: &Path) -> Result<bool, Error> {
+    Ok(disk::read_bytes(file, disk::MAX_TEXT_MIB)?.is_some_and(|bytes| bytes.contains(&0)))
 }
 
 fn real(path: &Path) -> Result<PathBuf, Error> {

@@ -28,7 +28,7 @@ pub use output_styles::OutputStyle;
 pub use plugin::{Plugin, PluginDirs};
 use serde_json::Value;
 pub use skills::Skill;
-pub use template::Piece;
+pub use template::{MAX_ARGUMENTS_MIB, Piece};
 
 use crate::git::Checkout;
 use crate::resolve::MANAGED_DIR;

@@ -54,7 +54,7 @@ impl Page {
             Value::Array(items) => {
                 format!("[{}]", Vec::from_iter(items.iter().map(word)).join(", "))
             }
-            value => word(&value).replace("\r\n", "\n").trim().to_owned(),
+            value => word(&value).trim().to_owned(),
         })
     }
 

@@ -6,9 +6,8 @@ use super::page::Page;
 use super::template::{self, Piece};
 use super::{Hook, Loader, Plugin, Tier, last_of_each};
 use crate::Error;
-use crate::disk::Walk;
+use crate::disk::{SKILL_FILE, Walk};
 
-const SKILL_FILE: &str = "SKILL.md";
 const SHELL_OFF: &str = "[a shell command, which the settings do not let run]";
 
 /// A prompt that the user or the model can invoke by name.
@@ -56,7 +55,9 @@ impl Skill {
     }
 
     /// Its prompt, with the arguments filled in. They can never add a shell command to it.
-    pub fn expand(&self, arguments: &str, session_id: &str) -> Vec<Piece> {
+    ///
+    /// It is `None` if they would add more than [`MAX_ARGUMENTS_MIB`](super::MAX_ARGUMENTS_MIB).
+    pub fn expand(&self, arguments: &str, session_id: &str) -> Option<Vec<Piece>> {
         let pieces = self.pieces.iter().cloned();
         let pieces =
             pieces.map(|piece| piece.map(|text| text.replace("${CLAUDE_SESSION_ID}", session_id)));
@@ -100,11 +101,13 @@ impl Loader {
         }
         for path in skills {
             // A manifest may name one skill's own directory.
-            let is_one = plugin.is_some() && path.join(SKILL_FILE).is_file();
-            for dir in if is_one { vec![path.clone()] } else { Walk::default().list(path)? } {
+            let own = path.join(SKILL_FILE);
+            let is_one = plugin.is_some() && own.is_file();
+            for file in if is_one { vec![own] } else { Walk::default().skills(path)? } {
+                let dir = file.parent().unwrap_or(path);
                 let name = dir.file_name().unwrap_or_default().to_string_lossy().into_owned();
-                if let Some(page) = Page::read(dir.join(SKILL_FILE), name)? {
-                    all.push(self.skill(&page, Some(&dir), tier, plugin)?);
+                if let Some(page) = Page::read(file.clone(), name)? {
+                    all.push(self.skill(&page, Some(dir), tier, plugin)?);
                 }
             }
         }

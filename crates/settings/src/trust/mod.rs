@@ -62,12 +62,10 @@ pub fn check_project(project_dir: &Path, config_dir: Option<&Path>) -> Result<()
 }
 
 fn check_skills(walk: &mut Walk, claude: &Path) -> Result<(), Error> {
-    for skill in walk.list(&claude.join("skills"))? {
-        if disk::is_dir(&skill)? {
-            let plugin = skill.join(".claude-plugin");
-            report(&plugin, disk::is_dir(&plugin)?.then_some("plugin"))?;
-            check_prompt(&skill.join("SKILL.md"))?;
-        }
+    for page in walk.skills(&claude.join("skills"))? {
+        let plugin = page.with_file_name(".claude-plugin");
+        report(&plugin, disk::is_dir(&plugin)?.then_some("plugin"))?;
+        check_prompt(&page)?;
     }
     Ok(())
 }

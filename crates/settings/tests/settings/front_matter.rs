@@ -12,8 +12,7 @@ fn values_are_yaml_or_else_text() {
     let text = "---\n# note\ndescription: Use when: asked\ntools:\n- Read\n- Grep\nmaxTurns: 3\n\
                 'name': no\nwhen_to_use: >\n  one\n  two\nargument-hint: [a] [b]\n---\n\nBody";
     let windows = format!("\u{FEFF}{}", text.replace('\n', "\r\n"));
-    let utf16 = Vec::from_iter(windows.encode_utf16().flat_map(u16::to_le_bytes));
-    for document in [read(text), read(windows), read(utf16), read(text.replace('\n', "\r"))] {
+    for document in [read(text), read(windows), read(text.replace('\n', "\r"))] {
         let values = Vec::from_iter(document.keys().map(|key| (key, document.get(key).unwrap())));
         let expected = [
             ("description", json!("Use when: asked")),
@@ -26,6 +25,11 @@ fn values_are_yaml_or_else_text() {
         assert_eq!(values, expected);
         assert_eq!(document.body(), "Body");
     }
+}
+
+#[test]
+fn text_over_two_lines_has_no_carriage_return() {
+    assert_eq!(read("---\r\ntools: a: b\r\nc\r\n---\r\n").get("tools").unwrap(), "a: b\nc");
 }
 
 #[test]

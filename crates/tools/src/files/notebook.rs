@@ -34,7 +34,8 @@ impl Notebook {
     }
 
     pub(super) fn language(&self) -> &str {
-        self.document["metadata"]["language_info"]["name"].as_str().unwrap_or("python")
+        let name = self.document["metadata"]["language_info"]["name"].as_str().unwrap_or("python");
+        &name[..name.floor_char_boundary(limits::NOTEBOOK_LABEL)]
     }
 
     /// A cell's own id or, in a notebook from before ids, one made from its position.
@@ -91,7 +92,8 @@ impl View {
     /// Shows a cell, and returns its structured form.
     fn cell(&mut self, notebook: &Notebook, index: usize, budget: usize) -> Value {
         let cell = &notebook.cells[index];
-        let (id, kind) = (notebook.cell_id(index), joined(&cell["cell_type"]));
+        let [id, kind] = [notebook.cell_id(index), joined(&cell["cell_type"])]
+            .map(|label| cut(label, limits::NOTEBOOK_LABEL));
         let source = cut(joined(&cell["source"]), budget);
         self.text(format!("[{kind} cell, id {id}]\n{source}"));
         let mut shown = json!({ "cellType": kind, "source": source, "cell_id": id });

@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 
 use super::notebook::{Notebook, joined};
 use super::split_bom;
+use crate::limits;
 use crate::outcome::{Failure, Result, fail, record};
 
 /// The notebook's new bytes, and what was done to the cell.
@@ -83,6 +84,8 @@ fn serialize_like(former: &[u8], document: &Value) -> Result<Vec<u8>> {
     let (bom, former) = split_bom(former);
     let second_line = former.split(|&byte| byte == b'\n').nth(1).unwrap_or_default();
     let indent = &second_line[..second_line.len() - second_line.trim_ascii_start().len()];
+    // Every line repeats it, once for each level.
+    let indent = &indent[..indent.len().min(limits::NOTEBOOK_INDENT)];
     let mut json = bom.to_vec();
     let written = if second_line.is_empty() {
         serde_json::to_writer(&mut json, document)

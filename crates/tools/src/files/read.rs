@@ -122,6 +122,10 @@ impl Read {
             let next = first + count;
             _ = write!(text, "\n\n[Cut for size, of {total} lines. Go on with offset {next}.]");
         }
+        // A cut can leave half a character at the end, which is no fault of the file.
+        if str::from_utf8(&excerpt.bytes).is_err_and(|error| error.error_len().is_some()) {
+            text.push_str("\n\n[Bytes that are not UTF-8 show as \u{fffd}. Edit keeps them.]");
+        }
         if partly_scanned {
             let scanned = limits::READ_SCAN;
             _ = write!(text, "\n\n[Only the first {scanned} bytes were read. Use Bash for more.]");

@@ -18,6 +18,9 @@ const CRLF: (&str, u8) = ("\r\n", b'\n');
 const CRLF_AND_QUOTES: &[(&str, u8)] =
     &[CRLF, ("“", b'"'), ("”", b'"'), ("‘", b'\''), ("’", b'\'')];
 
+/// Double and single quotes: straight, opening and closing.
+const QUOTES: [[char; 3]; 2] = [['"', '“', '”'], ['\'', '‘', '’']];
+
 /// Sequences that each count as one byte.
 type Folds = &'static [(&'static str, u8)];
 
@@ -40,6 +43,8 @@ pub(super) fn apply(edit: &EditInput, file: &[u8]) -> Result<Vec<u8>> {
              whitespace.{}",
             if edit.old_string.contains('\u{fffd}') {
                 " The character \u{fffd} stands for bytes that are not UTF-8: edit around it."
+            } else if !old.is_ascii() && String::from_utf8_lossy(body).contains(is_accent) {
+                " The file writes accents as characters of their own, after their letters."
             } else {
                 ""
             }
@@ -69,6 +74,10 @@ pub(super) fn apply(edit: &EditInput, file: &[u8]) -> Result<Vec<u8>> {
     }
     edited.extend_from_slice(&body[copied..]);
     Ok(edited)
+}
+
+fn is_accent(character: char) -> bool {
+    matches!(character, '\u{300}'..='\u{36f}')
 }
 
 /// Where `needle` is in `body`, if anywhere.
@@ -161,6 +170,7 @@ impl<'a> Replacement<'a> {
 
     fn write(&self, found: &[u8], ending_here: &[u8], out: &mut Vec<u8>) {
         let originals = lines(found);
+        let curly = (self.folds == CRLF_AND_QUOTES).then(|| only_curly(found));
         for (tag, old, new) in self.steps.iter().map(DiffOp::as_tag_tuple) {
             for (offset, &line) in self.lines[new].iter().enumerate() {
                 let original = originals[(old.start + offset).min(originals.len() - 1)];
@@ -170,8 +180,8 @@ impl<'a> Replacement<'a> {
                 }
                 let has_bare_newline = !self.folds.is_empty() && ending(line) == Some(b"\n");
                 let text = &line[..line.len() - usize::from(has_bare_newline)];
-                if self.folds == CRLF_AND_QUOTES {
-                    out.extend_from_slice(requote(text, original, found).as_bytes());
+                if let Some(curly) = curly {
+                    out.extend_from_slice(requote(text, original, curly).as_bytes());
                 } else {
                     out.extend_from_slice(text);
                 }
@@ -183,14 +193,19 @@ impl<'a> Replacement<'a> {
     }
 }
 
+/// For each family of [`QUOTES`], whether all that `found` has of it are curly.
+fn only_curly(found: &[u8]) -> [bool; 2] {
+    let found = String::from_utf8_lossy(found);
+    QUOTES.map(|[straight, open, close]| found.contains([open, close]) && !found.contains(straight))
+}
+
 /// Gives a new line the quotes of the `original` that it replaces. If their numbers differ, its
-/// quotes are curled where all that was `found` had only curly ones.
-fn requote(line: &[u8], original: &[u8], found: &[u8]) -> String {
-    let [line, original, found] = [line, original, found].map(String::from_utf8_lossy);
+/// quotes are curled in the families that are `curly`.
+fn requote(line: &[u8], original: &[u8], curly: [bool; 2]) -> String {
+    let [line, original] = [line, original].map(String::from_utf8_lossy);
     let mut line = line.into_owned();
-    for family @ [straight, open, close] in [['"', '“', '”'], ['\'', '‘', '’']] {
+    for (family @ [straight, open, close], curly) in QUOTES.into_iter().zip(curly) {
         let aligned = original.matches(family).count() == line.matches(straight).count();
-        let curly = found.contains([open, close]) && !found.contains(straight);
         let mut former = original.chars().filter(|c| aligned && family.contains(c));
         let mut previous = ' ';
         let restyle = |c: char| {

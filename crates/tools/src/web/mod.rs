@@ -1,6 +1,7 @@
 //! The WebFetch tool.
 
 mod address;
+mod html;
 mod page;
 
 use std::error::Error;

@@ -1,16 +1,11 @@
 //! From a response to text.
 
-use std::time::Instant;
-
-use htmd::HtmlToMarkdown;
-use htmd::options::{NestingDepthLimit, Options};
-use html5ever::tendril::TendrilSink;
-use markup5ever_rcdom::RcDom;
 use reqwest::Response;
 use reqwest::header::CONTENT_TYPE;
 
 use super::failed;
-use crate::outcome::{Failure, Result, fail};
+use super::html::markdown;
+use crate::outcome::{Result, fail};
 use crate::{fs, limits};
 
 /// The size of the body, and its text from the character at `offset`.
@@ -35,31 +30,6 @@ pub(super) async fn read(mut response: Response, offset: usize) -> Result<(u64, 
         Ok((body.len() as u64, window(&text, offset, is_cut)))
     })
     .await
-}
-
-fn markdown(html: &[u8]) -> Result<String> {
-    let nesting_depth_limit = NestingDepthLimit::Error(limits::FETCH_HTML_DEPTH);
-    let options = Options { nesting_depth_limit, ..Options::default() };
-    let skipped = vec!["head", "script", "style", "svg", "template", "iframe"];
-    let converted = HtmlToMarkdown::builder()
-        .options(options)
-        .skip_tags(skipped)
-        .build()
-        .convert(&parse(html)?.document);
-    converted.map_err(|error| Failure(format!("Cannot read the page: {error}")))
-}
-
-/// Parses a piece at a time, since the parser takes quadratic time on deep nesting.
-fn parse(html: &[u8]) -> Result<RcDom> {
-    let deadline = Instant::now() + limits::FETCH_PARSE_TIME;
-    let mut parser = html5ever::parse_document(RcDom::default(), Default::default()).from_utf8();
-    for piece in html.chunks(1024) {
-        if Instant::now() > deadline {
-            fail!("Cannot read the page: its HTML is too large or too deeply nested.");
-        }
-        parser.process(piece.into());
-    }
-    Ok(parser.finish())
 }
 
 fn window(text: &str, offset: usize, is_cut: bool) -> String {

@@ -8,6 +8,7 @@ mod notebook;
 mod read;
 #[cfg(target_os = "linux")]
 mod sandbox;
+mod saved;
 mod search;
 mod shell;
 mod web;

@@ -3,4 +3,4 @@
 mod hosts;
 mod lines;
 
-const ENGINE: &str = env!("CARGO_BIN_EXE_longrein-engine");
+pub(crate) const ENGINE: &str = env!("CARGO_BIN_EXE_longrein-engine");

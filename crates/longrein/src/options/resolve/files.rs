@@ -19,7 +19,7 @@ pub(super) fn locate(config: &mut SessionConfig, cwd: &Path) -> Result<()> {
         Named::new("project_config_root", cwd, path).check_directory()?;
     }
     if let PromptBase::File(path) = &mut config.system_prompt.base {
-        Named::new("system_prompt", cwd, path).check_file()?;
+        Named::new("system_prompt", cwd, path).read_text()?;
     }
     for plugin in &mut config.plugins {
         Named::new("plugins", cwd, &mut plugin.path).check_plugin()?;
@@ -61,14 +61,14 @@ impl<'a> Named<'a> {
         self.require(self.metadata()?.is_dir(), "it is not a directory")
     }
 
-    fn check_file(&self) -> Result<()> {
-        self.require(self.metadata()?.is_file(), "it is not a regular file")
+    fn read_text(&self) -> Result<String> {
+        self.metadata()?;
+        longrein_settings::read_named_file(self.path)
+            .map_err(|error| Error::invalid(format!("cannot use `{}`: {error}", self.option)))
     }
 
     fn read_json(&self) -> Result<JsonObject> {
-        self.check_file()?;
-        let text = fs::read_to_string(self.path).map_err(|error| self.refuse(error))?;
-        match parse_json(text.trim_start_matches('\u{FEFF}')) {
+        match parse_json(&self.read_text()?) {
             Ok(Value::Object(object)) => Ok(object),
             Ok(_) => Err(self.refuse("it is not a JSON object")),
             Err(error) => Err(self.refuse(error)),

@@ -81,9 +81,16 @@ impl Options {
         longrein_settings::config_dir(|name| self.config.env.get(name)).filter(|_| self.is_local())
     }
 
-    /// Refuses a project that could act before the user has said that they trust it.
+    /// Refuses a project that could act before the user has said that they trust it, and files
+    /// that Claude Code would skip or misread. The embedded engine refuses those by itself.
     pub(crate) fn check_project(&self, cwd: Option<&Path>) -> Result<()> {
-        ProjectCheck::of(self).map_or(Ok(()), |check| check.run(cwd))
+        ProjectCheck::of(self).map_or(Ok(()), |check| check.run(cwd))?;
+        if let Some(cwd) = cwd.filter(|_| self.is_local() && !self.is_embedded()) {
+            let project = self.config.project_config_root.as_deref().unwrap_or(cwd);
+            let sources = self.config.setting_sources.as_deref();
+            longrein_settings::check_files(project, self.config_dir().as_deref(), sources)?;
+        }
+        Ok(())
     }
 
     /// Refuses an engine that started without an agent which the options name or define.

@@ -7,6 +7,9 @@ use std::path::Path;
 use crate::error::{IoContext, Result};
 use crate::store::{CHUNK_BYTES, Chunk};
 
+/// The longest line that is read: the largest message that a host takes by default.
+pub(super) const MAX_LINE_BYTES: u64 = 256 << 20;
+
 pub(super) fn create_dir(dir: &Path) -> io::Result<()> {
     let mut builder = DirBuilder::new();
     #[cfg(unix)]
@@ -69,7 +72,11 @@ pub(super) fn read_chunk(path: &Path, cursor: u64) -> Result<Chunk> {
         file.seek(SeekFrom::Start(cursor))?;
         (&file).take(wanted).read_to_end(&mut lines)?;
         if lines.last().is_some_and(|&last| last != b'\n') {
-            BufReader::new(file).read_until(b'\n', &mut lines)?;
+            let mut rest = BufReader::new(file.take(MAX_LINE_BYTES));
+            if rest.read_until(b'\n', &mut lines)? as u64 == MAX_LINE_BYTES {
+                let mib = MAX_LINE_BYTES >> 20;
+                return Err(io::Error::other(format!("it has a line of over {mib} MiB")));
+            }
         }
         let length = lines.len() as u64;
         io::Result::Ok(Chunk { lines, next: (length < left).then_some(cursor + length) })

@@ -6,6 +6,7 @@ use std::path::Path;
 
 use memchr::memmem;
 
+use super::disk::MAX_LINE_BYTES;
 use crate::entry::trim_line;
 use crate::row::{DEFERRAL, Row, kind};
 use crate::summary::Summary;
@@ -19,7 +20,7 @@ pub(super) fn summary(path: &Path, buffer: &mut Vec<u8>) -> io::Result<Summary> 
     let length = file.metadata()?.len();
     let mut summary = Summary::default();
 
-    let mut head = BufReader::with_capacity(4 << 10, &file);
+    let mut head = BufReader::with_capacity(4 << 10, (&file).take(MAX_LINE_BYTES));
     let mut head_end = 0;
     let mut line = Vec::new();
     while head_end < REACH.min(length) && !summary.has_first_prompt() {
@@ -31,6 +32,7 @@ pub(super) fn summary(path: &Path, buffer: &mut Vec<u8>) -> io::Result<Summary> 
         Row::parse(trim_line(&line)).iter().for_each(|row| summary.add_row(row));
     }
 
+    drop(line);
     let mut reach = REACH;
     loop {
         let start = length.saturating_sub(reach).max(head_end);
@@ -39,7 +41,7 @@ pub(super) fn summary(path: &Path, buffer: &mut Vec<u8>) -> io::Result<Summary> 
         (&file).seek(SeekFrom::Start(start))?;
         (&file).read_exact(&mut buffer[..size])?;
         let (rows, reached_last_reply) = telling_rows(&buffer[..size], start == head_end);
-        if reached_last_reply || start == head_end {
+        if reached_last_reply || start == head_end || reach >= MAX_LINE_BYTES {
             rows.iter().rev().for_each(|row| summary.add_row(row));
             return Ok(summary);
         }
