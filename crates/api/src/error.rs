@@ -5,9 +5,10 @@ use std::time::Duration;
 use std::{fmt, io, iter};
 
 use longrein_protocol::{AssistantError, parse_json};
-use reqwest::header::HeaderMap;
+use reqwest::header::{HeaderMap, HeaderValue};
 use serde_json::Value;
 
+use crate::conversation::Culprit;
 use crate::retry;
 
 /// A session's configuration does not describe a usable client.
@@ -56,6 +57,7 @@ struct Failure {
     transient: bool,
     too_long: bool,
     model_unavailable: bool,
+    culprit: Option<Culprit>,
 }
 
 impl Error {
@@ -103,6 +105,10 @@ impl Error {
         self.0.model_unavailable
     }
 
+    pub(crate) fn culprit(&self) -> Option<&Culprit> {
+        self.0.culprit.as_ref()
+    }
+
     fn new(kind: AssistantError, message: String, transient: bool) -> Self {
         Self(Box::new(Failure {
             kind,
@@ -114,6 +120,7 @@ impl Error {
             transient,
             too_long: false,
             model_unavailable: false,
+            culprit: None,
         }))
     }
 
@@ -136,7 +143,7 @@ impl Error {
 
     pub(crate) fn too_large(bytes: usize, limit: usize) -> Self {
         let message = format!("the request is {bytes} bytes, and the API takes at most {limit}");
-        Self::classify(413, message)
+        Self::classify(413, message, &Value::Null)
     }
 
     pub(crate) fn connection(error: reqwest::Error) -> Self {
@@ -153,11 +160,16 @@ impl Error {
             300..400 => "redirects are not followed: set ANTHROPIC_BASE_URL to the final address",
             _ => json["error"]["message"].as_str().unwrap_or(body.trim()),
         };
-        let mut error = Self::classify(status, message.to_owned());
+        let mut error = Self::classify(status, message.to_owned(), &json["error"]["details"]);
         error.0.status = Some(status);
         error.0.request_id = request_id(headers).or(json["request_id"].as_str().map(Into::into));
         error.0.retry_after = retry::requested_wait(headers);
-        error.0.transient &= headers.get("x-should-retry").is_none_or(|value| value != "false");
+        match headers.get("x-should-retry").map(HeaderValue::as_bytes) {
+            // Credentials are read once, so they would be refused again.
+            Some(b"true") if status != 401 => error.0.transient = true,
+            Some(b"false") => error.0.transient = false,
+            _ => {}
+        }
         error
     }
 
@@ -175,17 +187,27 @@ impl Error {
             _ => 500,
         };
         let message = event["error"]["message"].as_str();
-        Self::classify(status, message.map_or_else(|| event.to_string(), Into::into))
+        let message = message.map_or_else(|| event.to_string(), Into::into);
+        Self::classify(status, message, &event["error"]["details"])
     }
 
-    fn classify(status: u16, message: String) -> Self {
+    fn classify(status: u16, message: String, details: &Value) -> Self {
+        let code = details["error_code"].as_str().unwrap_or_default();
         let lowercase = message.to_lowercase();
         let says = |phrase| status == 400 && lowercase.contains(phrase);
-        let too_long = status == 413 || says("prompt is too long") || says("exceed context limit");
+        let too_long = status == 413
+            || says("prompt is too long")
+            || says("exceed context limit")
+            || matches!(
+                code,
+                "document_text_limit_exceeded" | "request_json_values_limit_exceeded"
+            );
+        // It comes as a 429, but lasts until the limit is raised or the month ends.
+        let is_capped = code.ends_with("spend_limit_reached");
         let kind = match status {
             401 | 403 => AssistantError::AuthenticationFailed,
             402 => AssistantError::BillingError,
-            _ if says("credit balance is too low") => AssistantError::BillingError,
+            _ if is_capped || says("credit balance is too low") => AssistantError::BillingError,
             _ if too_long => AssistantError::InvalidRequest,
             404 => AssistantError::ModelNotFound,
             429 => AssistantError::RateLimit,
@@ -194,7 +216,10 @@ impl Error {
             // As in Claude Code, which names only the refusals that it recognises.
             _ => AssistantError::Unclassified,
         };
-        let mut error = Self::new(kind, message, matches!(status, 408 | 409 | 429 | 500..));
+        let transient = matches!(status, 408 | 409 | 429 | 500..) && !is_capped;
+        let culprit = Culprit::named_by(&message, details).filter(|_| status == 400 && !too_long);
+        let mut error = Self::new(kind, message, transient);
+        error.0.culprit = culprit;
         error.0.too_long = too_long;
         error.0.model_unavailable = matches!(status, 404 | 500..);
         error

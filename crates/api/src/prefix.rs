@@ -1,6 +1,7 @@
 //! What comes before the messages: tools and the system prompt.
 
 use bytes::Bytes;
+use longrein_protocol::refused_property;
 use serde_json::{Value, json};
 
 /// A tool that the model is offered. It is serialised once, and clones share the bytes.
@@ -10,9 +11,12 @@ pub struct Tool(pub(crate) Bytes);
 impl Tool {
     /// A tool that the engine runs.
     ///
-    /// The API refuses the whole request if a schema has alternatives at its top, so those move to
-    /// the description.
+    /// The API refuses the whole request if a schema has alternatives at its top, or a property
+    /// there with an unusual name. What it would refuse moves to the description.
     pub fn new(name: &str, description: &str, input_schema: &Value) -> Self {
+        if refused_property(input_schema).is_some() {
+            return Self::described(name, description, input_schema);
+        }
         let mut description = description.to_owned();
         let mut schema = input_schema.as_object().cloned().unwrap_or_default();
         schema.insert("type".to_owned(), "object".into());
@@ -24,6 +28,12 @@ impl Tool {
         }
         let tool = json!({ "name": name, "description": description, "input_schema": schema });
         Self(tool.to_string().into())
+    }
+
+    /// A tool whose schema the API would refuse, so that the model reads it in the description.
+    pub fn described(name: &str, description: &str, input_schema: &Value) -> Self {
+        let description = format!("{description}\n\nThe input must fit {input_schema}");
+        Self::new(name, &description, &json!({}))
     }
 
     /// Its size as JSON, in bytes.

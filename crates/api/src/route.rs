@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::{Arc, LazyLock};
 
 use longrein_protocol::{Environment, SessionConfig};
-use reqwest::{NoProxy, Proxy, Url, redirect};
+use reqwest::{ClientBuilder, NoProxy, Proxy, Url, redirect};
 use rustls::pki_types::CertificateDer;
 use rustls::pki_types::pem::PemObject;
 use rustls::{ClientConfig, RootCertStore};
@@ -61,23 +61,33 @@ impl Route {
     pub(crate) fn build(&self) -> Result<reqwest::Client, Error> {
         let mut roots = if self.uses_tls { SYSTEM_ROOTS.clone() } else { RootCertStore::empty() };
         roots.add_parsable_certificates(self.extra_roots.iter().cloned());
-        let provider = Arc::new(rustls::crypto::aws_lc_rs::default_provider());
-        let tls = ClientConfig::builder_with_provider(provider)
-            .with_safe_default_protocol_versions()
-            .map_err(Error::lasting)?
-            .with_root_certificates(roots)
-            .with_no_client_auth();
-        let mut builder = reqwest::Client::builder()
-            .tls_backend_preconfigured(tls)
-            // A redirect would carry the key and the conversation to another host.
-            .redirect(redirect::Policy::none())
-            .no_proxy();
+        let mut builder = trusting(roots)?;
         if let Some(url) = &self.proxy {
             let proxy = Proxy::all(url.clone()).map_err(Error::connection)?;
             builder = builder.proxy(proxy.no_proxy(NoProxy::from_string(&self.no_proxy)));
         }
         builder.build().map_err(Error::connection)
     }
+}
+
+/// The start of an HTTP client that trusts the system's roots, has no proxy and follows no redirect.
+///
+/// The first call blocks while it reads the roots.
+pub fn direct_client() -> Result<ClientBuilder, Error> {
+    trusting(SYSTEM_ROOTS.clone())
+}
+
+/// Left to itself, reqwest would read the system's roots again for each client.
+fn trusting(roots: RootCertStore) -> Result<ClientBuilder, Error> {
+    let provider = Arc::new(rustls::crypto::aws_lc_rs::default_provider());
+    let tls = ClientConfig::builder_with_provider(provider)
+        .with_safe_default_protocol_versions()
+        .map_err(Error::lasting)?
+        .with_root_certificates(roots)
+        .with_no_client_auth();
+    // A redirect would carry the key and the conversation to another host.
+    let builder = reqwest::Client::builder().redirect(redirect::Policy::none());
+    Ok(builder.tls_backend_preconfigured(tls).no_proxy())
 }
 
 pub(crate) fn http_url(name: &'static str, text: &str) -> Result<Url, ConfigError> {

@@ -301,6 +301,8 @@ pub enum Wait {
     Store,
     /// A turn to end.
     Turn,
+    /// The whole run to end.
+    Run,
 }
 
 impl fmt::Display for Wait {
@@ -311,6 +313,7 @@ impl fmt::Display for Wait {
             Self::BackgroundWork => "background work to end (see `background_work`)",
             Self::Store => "the session store (see `store_timeout`)",
             Self::Turn => "the turn to end (see `turn_timeout`)",
+            Self::Run => "the run to end (see `run_timeout`)",
         })
     }
 }

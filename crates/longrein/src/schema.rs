@@ -35,6 +35,12 @@ pub(crate) fn is_tool_input(schema: &Value) -> bool {
         && ["oneOf", "anyOf", "allOf"].iter().all(|keyword| schema.get(keyword).is_none())
 }
 
+/// Why the API would refuse every request that offers a tool with this schema.
+pub(crate) fn misnamed_property(schema: &Value) -> Option<String> {
+    let name = longrein_protocol::refused_property(schema)?;
+    Some(format!("has the property {name:?}; a name is 1 to 64 letters, digits, `_`, `.` and `-`"))
+}
+
 /// The two drafts share no way to write a tuple, so its order is given in words.
 fn describe_tuple(schema: &mut Schema) {
     let Some(items) = schema.get_mut("items").filter(|items| items.is_array()) else { return };
@@ -50,6 +56,9 @@ fn describe_tuple(schema: &mut Schema) {
 /// Refuses a schema that Claude Code would drop without a word, before that costs a model request.
 pub(crate) fn check_output(schema: &Value) -> Result<()> {
     let refuse = |fault: String| Error::invalid(format!("`output_schema` cannot be used: {fault}"));
+    if let Some(fault) = misnamed_property(schema) {
+        return Err(refuse(format!("it {fault}")));
+    }
     let mut schema = Schema::try_from(schema.clone()).map_err(|error| refuse(error.to_string()))?;
     schema.remove("$schema");
     let mut fault = None;

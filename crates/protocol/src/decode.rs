@@ -1,4 +1,4 @@
-//! From a line of stream-json to a frame.
+//! From a line of stream-json to a frame, and from the API's JSON to an event.
 
 use serde::Deserialize;
 
@@ -25,37 +25,65 @@ impl EngineFrame {
     }
 }
 
+impl StreamEvent {
+    /// Decodes the data of one server-sent event. Half of a surrogate pair becomes U+FFFD.
+    pub fn decode(data: &str) -> serde_json::Result<Self> {
+        let delta = serde_json::from_str(data).ok().and_then(UsualDelta::into_event);
+        delta.map_or_else(|| parse_json(data), Ok)
+    }
+}
+
 /// Deltas are nearly all of a stream, and each tagged enum on the way to one would buffer it
-/// again. These structs read the usual delta in one pass; any other line takes the general way.
+/// again. This reads the usual delta in one pass; any other event takes the general way.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct UsualDelta<'a> {
+    r#type: &'a str,
+    index: u32,
+    delta: Piece<'a>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Piece<'a> {
+    r#type: &'a str,
+    text: Option<String>,
+    thinking: Option<String>,
+    estimated_tokens: Option<u64>,
+    partial_json: Option<String>,
+}
+
+impl UsualDelta<'_> {
+    fn into_event(self) -> Option<StreamEvent> {
+        let Self { r#type: "content_block_delta", index, delta } = self else { return None };
+        let Piece { r#type, text, thinking, estimated_tokens, partial_json } = delta;
+        let delta = match (r#type, text, thinking, estimated_tokens, partial_json) {
+            ("text_delta", Some(text), None, None, None) => {
+                Delta::Text(TextDelta { text, ..Default::default() })
+            }
+            ("thinking_delta", None, Some(thinking), estimated_tokens, None) => {
+                Delta::Thinking(ThinkingDelta { thinking, estimated_tokens, ..Default::default() })
+            }
+            ("input_json_delta", None, None, None, Some(partial_json)) => {
+                Delta::InputJson(InputJsonDelta { partial_json, ..Default::default() })
+            }
+            _ => return None,
+        };
+        Some(StreamEvent::ContentBlockDelta(BlockDelta { index, delta, ..Default::default() }))
+    }
+}
+
 fn decode_delta(line: &str) -> Option<PartialMessage> {
     #[derive(Deserialize)]
     #[serde(deny_unknown_fields)]
     struct Line<'a> {
         r#type: &'a str,
-        event: Event<'a>,
+        event: UsualDelta<'a>,
         session_id: SessionId,
         parent_tool_use_id: Option<ToolUseId>,
         uuid: MessageId,
         api_message_id: Option<String>,
         thinking_display: Option<ThinkingDisplay>,
-    }
-
-    #[derive(Deserialize)]
-    #[serde(deny_unknown_fields)]
-    struct Event<'a> {
-        r#type: &'a str,
-        index: u32,
-        delta: Piece<'a>,
-    }
-
-    #[derive(Deserialize)]
-    #[serde(deny_unknown_fields)]
-    struct Piece<'a> {
-        r#type: &'a str,
-        text: Option<String>,
-        thinking: Option<String>,
-        estimated_tokens: Option<u64>,
-        partial_json: Option<String>,
     }
 
     let Line {
@@ -70,24 +98,9 @@ fn decode_delta(line: &str) -> Option<PartialMessage> {
     else {
         return None;
     };
-    let Event { r#type: "content_block_delta", index, delta } = event else { return None };
-    let Piece { r#type, text, thinking, estimated_tokens, partial_json } = delta;
-    let delta = match (r#type, text, thinking, estimated_tokens, partial_json) {
-        ("text_delta", Some(text), None, None, None) => {
-            Delta::Text(TextDelta { text, ..Default::default() })
-        }
-        ("thinking_delta", None, Some(thinking), estimated_tokens, None) => {
-            Delta::Thinking(ThinkingDelta { thinking, estimated_tokens, ..Default::default() })
-        }
-        ("input_json_delta", None, None, None, Some(partial_json)) => {
-            Delta::InputJson(InputJsonDelta { partial_json, ..Default::default() })
-        }
-        _ => return None,
-    };
-    let event = StreamEvent::ContentBlockDelta(BlockDelta { index, delta, ..Default::default() });
     let rest = PartialMessage::default();
     Some(PartialMessage {
-        event,
+        event: event.into_event()?,
         parent_tool_use_id,
         api_message_id,
         thinking_display,

@@ -10,6 +10,8 @@ use crate::error::{Error, IoContext, Result};
 
 pub(crate) const TRANSCRIPT_SUFFIX: &str = ".jsonl";
 const METADATA_SUFFIX: &str = ".meta.json";
+/// Stores index it, and PostgreSQL takes a key of about 2,700 bytes.
+const MAX_PART_BYTES: usize = 1024;
 
 /// Names a group of sessions: those of one working directory, or of one tenant or job.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -94,6 +96,12 @@ impl Part {
     /// The path ends in `.jsonl`, or in `.meta.json` for metadata, where only the last entry counts.
     pub fn new(path: &str) -> Result<Self> {
         path.split('/').try_for_each(|name| check_name("part of a session", name))?;
+        if path.len() > MAX_PART_BYTES {
+            return Err(Error::invalid(
+                "part of a session",
+                format!("it is over {MAX_PART_BYTES} bytes"),
+            ));
+        }
         if !path.ends_with(TRANSCRIPT_SUFFIX) && !path.ends_with(METADATA_SUFFIX) {
             let reason = format!("{path:?} must end in {TRANSCRIPT_SUFFIX} or {METADATA_SUFFIX}");
             return Err(Error::invalid("part of a session", reason));

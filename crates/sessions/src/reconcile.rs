@@ -159,6 +159,14 @@ impl Sessions {
             if is_new && source.describe(&from).await?.archived {
                 self.archive(id).await?;
             }
+            // A folder's copy must not bring the session back once it is deleted from the store.
+            let folder = copies.iter().find_map(|(sessions, key)| Some((sessions.files()?, key)));
+            if let Some((files, key)) = folder
+                && let Err(error) = files.mark_stored(key).await
+            {
+                // A backup may well be read-only.
+                tracing::warn!(%error, "could not mark an imported session as stored");
+            }
             Ok(())
         };
         copied.await.and(writer.finish().await)

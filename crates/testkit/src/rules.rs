@@ -17,11 +17,13 @@ pub(crate) fn check(body: &Value) -> Verdict {
     required_fields(body)?;
     no_empty_content(body)?;
     cache_marks(body)?;
+    tools_are_well_formed(body)?;
     let turns = turns(body);
     unique_calls(&turns)?;
     for (at, turn) in turns.iter().enumerate() {
         results_have_calls(turns[..at].last(), turn)?;
         calls_have_results(turn, turns.get(at + 1))?;
+        server_calls_have_results(turn, at + 1 == turns.len())?;
         thinking_is_signed(turn)?;
     }
     Ok(())
@@ -76,6 +78,44 @@ fn cache_marks(body: &Value) -> Verdict {
         ));
     }
     Ok(())
+}
+
+fn tools_are_well_formed(body: &Value) -> Verdict {
+    let fits = |name: &str, marks: &str, longest| {
+        (1..=longest).contains(&name.len())
+            && name.chars().all(|c| c.is_ascii_alphanumeric() || marks.contains(c))
+    };
+    let mut names = HashSet::new();
+    for (at, tool) in items(&body["tools"]).iter().enumerate() {
+        let (Some(name), schema) = (tool["name"].as_str(), &tool["input_schema"]) else { continue };
+        let mut keys = schema["properties"].as_object().into_iter().flat_map(|all| all.keys());
+        let fault = if !names.insert(name) {
+            return Err("tools: Tool names must be unique.".into());
+        } else if !fits(name, "_-", 128) {
+            "name: String should match pattern '^[a-zA-Z0-9_-]{1,128}$'"
+        } else if !keys.all(|key| fits(key, "_.-", 64)) {
+            "input_schema.properties: Property keys should match pattern '^[a-zA-Z0-9_.-]{1,64}$'"
+        } else if ["oneOf", "allOf", "anyOf"].iter().any(|keyword| !schema[keyword].is_null()) {
+            "input_schema: input_schema does not support oneOf, allOf, or anyOf at the top level"
+        } else {
+            continue;
+        };
+        return Err(format!("tools.{at}.custom.{fault}"));
+    }
+    Ok(())
+}
+
+/// The API takes up its own call from a paused turn, or from one that also calls the client's tools.
+fn server_calls_have_results(turn: &Turn, is_last: bool) -> Verdict {
+    let may_wait = is_last || turn.blocks_of("tool_use").next().is_some();
+    let is_answered = |id| turn.blocks.iter().any(|block| block.field("tool_use_id") == id);
+    let mut calls = turn.blocks_of("server_tool_use");
+    match calls.find(|call| !may_wait && !is_answered(call.field("id"))) {
+        Some(call) => {
+            Err(format!("{call}: tool use was found without a corresponding result block"))
+        }
+        None => Ok(()),
+    }
 }
 
 fn unique_calls(turns: &[Turn]) -> Verdict {

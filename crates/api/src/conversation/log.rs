@@ -4,6 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use bytes::Bytes;
+use serde_json::Value;
 
 use crate::body::Body;
 
@@ -61,6 +62,25 @@ impl Log {
     pub(super) fn to_json(&self) -> Vec<u8> {
         let end = if self.speaker.is_some() { MESSAGE_END } else { "" };
         [b"[", self.as_ref(), end.as_bytes(), b"]"].concat()
+    }
+
+    /// Parses the messages, and writes them anew if `edit` says that it has changed them.
+    pub(super) fn rewrite(&mut self, edit: impl FnOnce(&mut Value) -> bool) -> bool {
+        let Ok(mut messages) = serde_json::from_slice::<Value>(&self.to_json()) else {
+            return false;
+        };
+        if !edit(&mut messages) {
+            return false;
+        }
+        *self = Self::default();
+        for message in messages.as_array().into_iter().flatten() {
+            let speaker =
+                if message["role"] == "user" { Speaker::User } else { Speaker::Assistant };
+            for block in message["content"].as_array().into_iter().flatten() {
+                self.append(speaker, block.to_string().as_bytes());
+            }
+        }
+        true
     }
 
     pub(super) fn snapshot(&self) -> Snapshot {

@@ -1,17 +1,22 @@
 //! A conversation as the API will take it.
 
 mod block;
-mod documents;
+mod calls;
 mod images;
 mod log;
+mod refused;
 
 use std::mem;
 
-use longrein_protocol::{Content, ContentBlock, ToolResultBlock, ToolUseId};
+use longrein_protocol::{Content, ContentBlock, ToolResultBlock, ToolUseBlock, ToolUseId};
 
+use calls::{Ids, ServerCalls};
 use images::Images;
 pub(crate) use log::Snapshot;
 use log::{Log, Speaker};
+pub(crate) use refused::Culprit;
+
+use crate::Error;
 
 const NO_CONTENT: &str = "(no content)";
 const NO_RESULT: &str = "The session stopped before this call's result was recorded. The call may \
@@ -20,8 +25,8 @@ const STRAY_RESULT: &str = "This is the result of an earlier tool call:";
 
 /// The messages that are sent to the model, kept only as the JSON that is sent.
 ///
-/// Unless a PDF is left out, it only grows at its end, so each request repeats the one before it
-/// byte for byte, apart from the cache marks.
+/// Unless the API refuses a part of it, it only grows at its end, so each request repeats the one
+/// before it byte for byte, apart from the cache marks.
 /// A clone shares the bytes until either side grows.
 ///
 /// Whatever the API would refuse is repaired once, on the way in. The repairs depend only on what
@@ -32,6 +37,9 @@ const STRAY_RESULT: &str = "This is the result of an earlier tool call:";
 /// | Messages of one role in a row | One message, with its tool results first |
 /// | A tool call with no result | An error result that says so |
 /// | A result with no call, or a second result | Its content, as ordinary blocks |
+/// | A call whose id is taken, or is not one that the API takes | The call and its result, under another id |
+/// | A call of one of the API's own tools with no result, before a user message | Text that says so |
+/// | The result of such a tool with no call | Nothing |
 /// | Blank text | Nothing, or `(no content)` where a user message would be missing |
 /// | An image past the [`limits`](crate::limits), or unreadable | Text that says why it is missing |
 /// | An image with the wrong media type | The right type |
@@ -41,6 +49,8 @@ const STRAY_RESULT: &str = "This is the result of an earlier tool call:";
 pub struct Conversation {
     log: Log,
     images: Images,
+    ids: Ids,
+    server_calls: ServerCalls,
     /// The last assistant message's calls that have no result yet.
     open_calls: Vec<ToolUseId>,
     /// User blocks that came before those results, and must follow them.
@@ -53,6 +63,7 @@ impl Conversation {
     /// Adds a prompt, tool results, or anything else on the user's side.
     pub fn push_user(&mut self, content: &Content) {
         self.thoughts.clear();
+        self.server_calls.abandon(&mut self.log);
         match content {
             Content::Text(text) => self.push_input(&ContentBlock::text(text)),
             Content::Blocks(blocks) => blocks.iter().for_each(|block| self.push_user_block(block)),
@@ -68,15 +79,15 @@ impl Conversation {
             self.close_calls();
         }
         for block in blocks {
-            let Some(json) = block::encode(block, &mut self.images) else { continue };
-            match block {
-                ContentBlock::Thinking(_) | ContentBlock::RedactedThinking(_) => {
-                    self.thoughts.push(json);
-                    continue;
-                }
-                ContentBlock::ToolUse(call) if self.open_calls.contains(&call.id) => continue,
-                ContentBlock::ToolUse(call) => self.open_calls.push(call.id.clone()),
-                _ => {}
+            let json = match block {
+                ContentBlock::ToolUse(call) => self.open_call(block, call),
+                _ if !self.server_calls.admit(block) => continue,
+                _ => block::encode(block, &mut self.images),
+            };
+            let Some(json) = json else { continue };
+            if matches!(block, ContentBlock::Thinking(_) | ContentBlock::RedactedThinking(_)) {
+                self.thoughts.push(json);
+                continue;
             }
             for json in mem::take(&mut self.thoughts).iter().chain([&json]) {
                 self.log.append(Speaker::Assistant, json);
@@ -89,10 +100,11 @@ impl Conversation {
         &self.open_calls
     }
 
-    /// Replaces the newest PDF with text that gives `reason`, after the API has refused one. Returns
-    /// whether there was one.
-    pub fn leave_out_last_pdf(&mut self, reason: &str) -> bool {
-        documents::without_last_pdf(&self.log, reason).map(|log| self.log = log).is_some()
+    /// Takes out the image, PDF or thinking for which the API has refused a request. Returns whether
+    /// there was any, so that it is worth asking again.
+    pub fn leave_out_refused(&mut self, error: &Error) -> bool {
+        let Some(culprit) = error.culprit() else { return false };
+        self.log.rewrite(|messages| culprit.remove(messages, error.message()))
     }
 
     /// The size of the messages as JSON, in bytes.
@@ -115,13 +127,32 @@ impl Conversation {
         self.log.snapshot()
     }
 
+    /// `None` if the reply has a call with this id already.
+    fn open_call(&mut self, block: &ContentBlock, call: &ToolUseBlock) -> Option<Vec<u8>> {
+        if self.open_calls.contains(&call.id) {
+            return None;
+        }
+        self.open_calls.push(call.id.clone());
+        let renamed = self.ids.open(&call.id).map(|id| {
+            let mut call = call.clone();
+            call.id = id;
+            ContentBlock::ToolUse(call)
+        });
+        block::encode(renamed.as_ref().unwrap_or(block), &mut self.images)
+    }
+
     fn push_user_block(&mut self, block: &ContentBlock) {
         let ContentBlock::ToolResult(result) = block else { return self.push_input(block) };
         let Some(at) = self.open_calls.iter().position(|id| *id == result.tool_use_id) else {
             return self.push_stray(result);
         };
         self.open_calls.remove(at);
-        if let Some(json) = block::encode(block, &mut self.images) {
+        let renamed = self.ids.close(&result.tool_use_id).map(|id| {
+            let mut result = result.clone();
+            result.tool_use_id = id;
+            ContentBlock::ToolResult(result)
+        });
+        if let Some(json) = block::encode(renamed.as_ref().unwrap_or(block), &mut self.images) {
             self.log.append(Speaker::User, &json);
         }
         self.release_input();

@@ -13,6 +13,8 @@ use super::{Block, BrokenCall, Event};
 use crate::Error;
 use crate::limits::MAX_INPUT_DEPTH;
 
+const BYTES_PER_TOKEN: usize = 4;
+
 #[derive(Debug, Default)]
 pub(super) struct Assembler {
     /// The reply without its content.
@@ -77,6 +79,20 @@ impl Assembler {
         }
         queue.push_back(Event::Stream(event));
         Ok(())
+    }
+
+    /// The tokens of a reply that will not be finished, if it had begun.
+    pub(super) fn usage_so_far(&self) -> Option<Usage> {
+        let head = self.head.as_ref()?;
+        let mut usage = head.usage.clone();
+        if head.stop_reason.is_none() {
+            let size =
+                |block: &ContentBlock| serde_json::to_vec(block).map_or(0, |json| json.len());
+            let open = self.open.values().map(|open| size(&open.block) + open.input_json.len());
+            let bytes: usize = self.closed.values().map(size).chain(open).sum();
+            usage.output_tokens = usage.output_tokens.max((bytes / BYTES_PER_TOKEN) as u64);
+        }
+        Some(usage)
     }
 
     pub(super) fn finish(&mut self) -> Result<(ApiMessage, Vec<BrokenCall>), Error> {

@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 use std::time::Duration;
 
+use longrein_protocol::Usage;
 use reqwest::Response;
 use reqwest::header::CONTENT_TYPE;
 use tokio::time::timeout;
@@ -54,6 +55,10 @@ impl Attempt {
 
     pub(super) fn request_id(&self) -> Option<String> {
         request_id(self.response.headers())
+    }
+
+    pub(super) fn usage_so_far(&self) -> Option<Usage> {
+        self.assembler.usage_so_far()
     }
 
     /// Waits for more bytes and queues their events. Returns the reply once it is whole.

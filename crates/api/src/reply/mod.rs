@@ -6,11 +6,11 @@ mod decode;
 mod sse;
 mod stream;
 
-use longrein_protocol::{ApiMessage, StreamEvent, ToolUseId};
+use longrein_protocol::{ApiMessage, StreamEvent, ToolUseId, Usage};
 
 pub use stream::ReplyStream;
 
-use crate::{Fallback, Model, Retry};
+use crate::{Error, Fallback, Model, Retry};
 
 /// One step on the way to a reply.
 #[derive(Debug, Clone)]
@@ -19,6 +19,8 @@ pub enum Event {
     Stream(StreamEvent),
     /// A block is complete. This comes just before its `content_block_stop`.
     Block(Box<Block>),
+    /// An attempt failed after the model had begun. A retry, a fallback or the error follows.
+    Discarded(Box<Discarded>),
     /// The reply starts again. Discard every event and block so far.
     Retry(Retry),
     /// The reply starts again on another model. Discard every event and block so far.
@@ -35,6 +37,18 @@ pub struct Block {
     pub message: ApiMessage,
     /// Set if it is a tool call whose input did not parse.
     pub broken_call: Option<BrokenCall>,
+}
+
+/// An attempt that failed, and has to be paid for.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Discarded {
+    /// The model that was asked.
+    pub model: Model,
+    /// Its tokens. The API counts the output only at the end, so that is estimated from its size.
+    pub usage: Usage,
+    /// The failure.
+    pub error: Error,
 }
 
 /// A whole reply.

@@ -85,6 +85,7 @@ mod tests {
     use proptest::collection::vec;
     use proptest::prelude::*;
     use proptest::sample::{Index, select};
+    use proptest::test_runner::RngSeed;
 
     use super::*;
 
@@ -104,6 +105,8 @@ mod tests {
     }
 
     proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
         #[test]
         fn events_come_back_however_the_bytes_are_split(
             events in vec(vec("[a-z: é😀\u{2028}]{1,8}", 1..3), 0..5),

@@ -10,7 +10,7 @@ use futures_util::future::BoxFuture;
 use futures_util::{Stream, StreamExt};
 
 use super::attempt::Attempt;
-use super::{Event, Reply};
+use super::{Discarded, Event, Reply};
 use crate::retry::Retries;
 use crate::{Client, Error, Fallback, Model, Request};
 
@@ -53,10 +53,20 @@ impl ReplyStream {
     }
 
     /// Skips to the whole reply.
-    pub async fn finish(mut self) -> Result<Reply, Error> {
+    pub async fn finish(self) -> Result<Reply, Error> {
+        self.finish_while(|_| true).await
+    }
+
+    /// Like [`finish`](Self::finish), but gives up at a discarded attempt unless `goes_on`.
+    pub async fn finish_while(
+        mut self,
+        mut goes_on: impl FnMut(&Discarded) -> bool,
+    ) -> Result<Reply, Error> {
         while let Some(event) = self.next().await {
-            if let Event::Done(reply) = event? {
-                return Ok(*reply);
+            match event? {
+                Event::Done(reply) => return Ok(*reply),
+                Event::Discarded(attempt) if !goes_on(&attempt) => return Err(attempt.error),
+                _ => {}
             }
         }
         Err(Error::lasting("the reply has already been read"))
@@ -115,7 +125,7 @@ impl Exchange {
                 queue.push_back(Event::Done(Box::new(reply)));
                 State::Ended
             }
-            Err(error) => match self.recover(error) {
+            Err(error) => match self.recover(error, &mut queue) {
                 Ok(event) => {
                     queue.push_back(event);
                     State::Idle(self)
@@ -140,9 +150,13 @@ impl Exchange {
         Ok(None)
     }
 
-    fn recover(&mut self, mut error: Error) -> Result<Event, Error> {
+    fn recover(&mut self, mut error: Error, queue: &mut VecDeque<Event>) -> Result<Event, Error> {
         if let Some(attempt) = self.attempt.take() {
             error = self.client.endpoint.redact(error).with_request_id(attempt.request_id());
+            if let Some(usage) = attempt.usage_so_far() {
+                let (model, error) = (self.model.clone(), error.clone());
+                queue.push_back(Event::Discarded(Box::new(Discarded { model, usage, error })));
+            }
         }
         let error = match self.retries.after(error, !self.fallbacks.is_empty()) {
             Ok(retry) => {

@@ -76,11 +76,47 @@ async fn lasting_faults_fail_at_once() {
     for response in [
         response(429, "retry-after: 86400\r\n", ""),
         response(500, "x-should-retry: false\r\n", ""),
+        response(401, "x-should-retry: true\r\n", ""),
         response(200, "content-type: text/html\r\n", "<p>Sign in</p>"),
     ] {
         let (events, end) = events(&config(&Raw::start([response]).await.url)).await;
         assert!(events.is_empty() && end.is_err());
     }
+}
+
+#[tokio::test]
+async fn the_api_can_ask_for_a_retry_of_any_status() {
+    let again = response(400, "x-should-retry: true\r\nretry-after-ms: 1\r\n", "");
+    let api = Raw::start([again, streamed(&[], "end_turn")]).await;
+    let (events, end) = events(&config(&api.url)).await;
+    assert!(retries(&events).len() == 1 && end.is_ok());
+}
+
+#[tokio::test]
+async fn error_codes_tell_a_spend_limit_and_too_much_input() {
+    let fail = async |status, code: &str| {
+        let body = json!({ "error": { "message": "No", "details": { "error_code": code } } });
+        let api = Raw::start([response(status, "retry-after: 0\r\n", &body.to_string())]).await;
+        let (events, end) = events(&config(&api.url)).await;
+        assert!(events.is_empty(), "{code}");
+        end.unwrap_err()
+    };
+    let capped = fail(429, "enforced_spend_limit_reached").await;
+    assert_eq!(capped.kind(), &AssistantError::BillingError);
+    assert!(fail(400, "document_text_limit_exceeded").await.is_prompt_too_long());
+}
+
+#[tokio::test]
+async fn an_attempt_that_fails_midway_reports_its_tokens() {
+    let reply = Reply::deltas(2, "word".repeat(1000)).usage(700, 2000);
+    let api = ScriptedApi::start([reply.fail_first(1, Fault::ErrorEvent)]).await.unwrap();
+    let mut config = config(&api.url());
+    config.api_max_retries = Some(0);
+    let (events, end) = events(&config).await;
+
+    let Some(Event::Discarded(attempt)) = events.last() else { panic!("{events:?}") };
+    assert!(end.is_err() && attempt.usage.input_tokens == Some(700));
+    assert!((1000..1100).contains(&attempt.usage.output_tokens), "{attempt:?}");
 }
 
 #[tokio::test]

@@ -2,6 +2,9 @@ use futures_util::FutureExt;
 use longrein_api::Event;
 use longrein_protocol::{StopReason, StreamEvent};
 use longrein_testkit::{Reply, ScriptedApi};
+use proptest::collection::vec;
+use proptest::prelude::*;
+use proptest::sample::select;
 use serde_json::{Value, json};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 
@@ -152,4 +155,44 @@ async fn dropping_the_stream_closes_its_connection() {
     stream.next().await.unwrap().unwrap();
     drop(stream);
     assert_eq!(server.await.unwrap(), 0);
+}
+
+/// The events and the reply, when `body` comes in HTTP chunks of these sizes, round and round.
+async fn read_in_chunks(mut body: &[u8], sizes: &[usize]) -> (String, longrein_api::Reply) {
+    let mut bytes = response(200, "transfer-encoding: chunked\r\n", "").into_bytes();
+    for &size in sizes.iter().cycle() {
+        let chunk = body.split_off(..size.min(body.len())).unwrap();
+        bytes.extend([format!("{:x}\r\n", chunk.len()).as_bytes(), chunk, b"\r\n"].concat());
+        if chunk.is_empty() {
+            break;
+        }
+    }
+    let (listener, port) = listen().await;
+    tokio::spawn(async move {
+        let (mut stream, _) = listener.accept().await.unwrap();
+        read_request(&mut stream).await;
+        stream.write_all(&bytes).await.unwrap();
+    });
+    let (events, reply) = events(&config(&format!("http://127.0.0.1:{port}"))).await;
+    (format!("{events:?}"), reply.unwrap())
+}
+
+proptest! {
+    #![proptest_config(seeded(60))]
+
+    #[test]
+    fn a_reply_is_the_same_however_its_bytes_are_split(
+        pieces in vec("[a-z\"\n é😀\u{2028}]{1,8}", 1..6),
+        newline in select(&["\n", "\r\n", "\r"]),
+        sizes in vec(1..12_usize, 1..8),
+    ) {
+        let deltas = pieces.iter().map(|text| json!({ "type": "text_delta", "text": text }));
+        let whole = streamed(&block(json!({ "type": "text", "text": "" }), deltas), "end_turn");
+        let body = whole.split_once("\r\n\r\n").unwrap().1.replace('\n', newline);
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
+        let [split, unsplit] = [&sizes[..], &[usize::MAX]]
+            .map(|sizes| runtime.block_on(read_in_chunks(body.as_bytes(), sizes)));
+        prop_assert_eq!(text(&split.1), pieces.concat());
+        prop_assert_eq!(split, unsplit);
+    }
 }

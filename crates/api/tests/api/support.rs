@@ -2,12 +2,17 @@ use longrein_api::{
     Client, Conversation, Error, Event, Http, ModelOptions, Models, Reply, Request,
 };
 use longrein_protocol::{Content, SessionConfig};
+use proptest::test_runner::{Config, RngSeed};
 use serde_json::{Value, json};
 use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::net::TcpListener;
 use tokio::sync::mpsc;
 
 pub(crate) const KEY: &str = "scripted-not-a-key";
+
+pub(crate) fn seeded(cases: u32) -> Config {
+    Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+}
 
 pub(crate) fn config(url: &str) -> SessionConfig {
     let mut config = SessionConfig::default();

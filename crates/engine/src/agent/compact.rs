@@ -49,16 +49,6 @@ impl Agent {
                 }
                 Err(Ending::Failed(failure))
             }
-            Err(Ending::Failed(failure))
-                if failure.status == Some(400)
-                    && failure.message.contains("PDF")
-                    && self.conversation.leave_out_last_pdf(&failure.message) =>
-            {
-                let warning = format!("A PDF was left out: {}", failure.message);
-                self.scope.session.inform("warning", warning, false);
-                turn.requests -= 1;
-                Box::pin(self.ask_within_window(turn)).await
-            }
             reply => reply,
         }
     }

@@ -18,6 +18,8 @@ use crate::tool::Output;
 use crate::transcript::AssistantRow;
 use crate::wire::{message, record, timestamp};
 
+type ApiAnswer = Result<Reply, longrein_api::Error>;
+
 /// A reply that is not whole yet. Nothing of it is stored, since the attempt may still fail.
 #[derive(Default)]
 struct Draft {
@@ -34,6 +36,19 @@ struct Draft {
 impl Agent {
     /// Asks the model, and adds its reply to the conversation.
     pub(super) async fn ask_model(&mut self, turn: &mut Turn) -> Result<Reply, Ending> {
+        loop {
+            match self.ask_once(turn).await? {
+                Err(error) if self.conversation.leave_out_refused(&error) => {
+                    let warning = format!("What the API refused was left out: {}", error.message());
+                    self.scope.session.inform("warning", warning, false);
+                    turn.requests -= 1;
+                }
+                reply => return Ok(reply?),
+            }
+        }
+    }
+
+    async fn ask_once(&mut self, turn: &mut Turn) -> Result<ApiAnswer, Ending> {
         let session = &self.scope.session;
         let tools: Vec<_> = self.scope.tools().iter().map(|tool| tool.definition()).collect();
         let options = self.scope.model_options.lock().clone();
@@ -52,7 +67,10 @@ impl Agent {
             self.keep_interrupted(turn, draft);
             return Err(Ending::Interrupted { during_tools: false });
         };
-        let mut reply = reply?;
+        let mut reply = match reply? {
+            Ok(reply) => reply,
+            failed => return Ok(failed),
+        };
         let content = std::mem::take(&mut reply.message.content);
         self.keep(turn, &reply.message, draft.blocks, reply.request_id.as_deref());
         self.scope.session.ledger.lock().charge(&reply.model, &reply.message.usage);
@@ -64,7 +82,7 @@ impl Agent {
         if let Some(subagent) = &self.scope.subagent {
             subagent.report_progress(&self.scope.session, &reply.message);
         }
-        Ok(reply)
+        Ok(Ok(reply))
     }
 
     async fn receive(
@@ -72,11 +90,15 @@ impl Agent {
         request: Request,
         turn: &mut Turn,
         draft: &mut Draft,
-    ) -> Result<Reply, Ending> {
+    ) -> Result<ApiAnswer, Ending> {
         let session = &self.scope.session;
         let mut events = session.client.stream(request);
         while let Some(event) = events.next().await {
-            match event? {
+            let event = match event {
+                Ok(event) => event,
+                Err(error) => return Ok(Err(error)),
+            };
+            match event {
                 Event::Stream(event) => self.on_event(event, turn, draft),
                 Event::Block(block) => {
                     let (id, mut message) = (MessageId::random(), block.message);
@@ -89,17 +111,20 @@ impl Agent {
                     let supersedes = Some(superseded).filter(|ids| !ids.is_empty());
                     self.show(turn, record!(AssistantMessage { uuid: id, message, supersedes }));
                 }
-                Event::Retry(retry) => {
+                Event::Discarded(attempt) => {
                     draft.restart();
+                    session.ledger.lock().charge(&attempt.model, &attempt.usage);
+                }
+                Event::Retry(_) | Event::Fallback(_) if session.ledger.lock().is_spent() => {
+                    return Err(Ending::BudgetSpent);
+                }
+                Event::Retry(retry) => {
                     let mut notice = ApiRetry::from(&retry);
                     (notice.uuid, notice.session_id) = (MessageId::random(), session.id());
                     session.host.system(SystemMessage::ApiRetry(notice));
                 }
-                Event::Fallback(fallback) => {
-                    draft.restart();
-                    self.report_fallback(*fallback);
-                }
-                Event::Done(reply) => return Ok(*reply),
+                Event::Fallback(fallback) => self.report_fallback(*fallback),
+                Event::Done(reply) => return Ok(Ok(*reply)),
             }
             session.host.caught_up().await;
         }

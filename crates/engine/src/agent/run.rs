@@ -1,5 +1,6 @@
 //! The loop: ask the model, run its calls, and decide whether to go on.
 
+use std::collections::HashSet;
 use std::convert::Infallible;
 
 use longrein_api::Reply;
@@ -108,11 +109,14 @@ impl Agent {
             self.explain_servers();
             turn.unless_interrupted(self.log.transcript.flush()).await?.map_err(Ending::Broken)?;
             let reply = self.ask_within_window(turn).await?;
-            let calls: Vec<_> = calls(&reply.message.content).collect();
+            // Of two calls with one id, the conversation keeps the first.
+            let mut ids = HashSet::new();
+            let calls = calls(&reply.message.content).filter(|call| ids.insert(&call.id));
+            let calls: Vec<_> = calls.collect();
 
             let is_spent = self.scope.session.ledger.lock().is_spent();
             if let Some(ending) =
-                is_spent.then_some(Ending::BudgetSpent).or_else(|| refusal(&reply))
+                is_spent.then_some(Ending::BudgetSpent).or_else(|| unusable(&reply))
             {
                 for call in calls {
                     self.add_result(
@@ -190,11 +194,6 @@ impl Agent {
                 AssistantError::MaxOutputTokens,
                 "The reply kept being cut off at the output limit.",
             ),
-            Some(StopReason::SchemaEnforcementFailed) => failed(
-                TerminalReason::ModelError,
-                AssistantError::Unclassified,
-                "The model could not keep its reply to the schema.",
-            ),
             _ if !turn.was_reminded && self.scope.tool(STRUCTURED_OUTPUT).is_some() => {
                 turn.was_reminded = true;
                 let text = format!(
@@ -255,15 +254,20 @@ impl Agent {
     }
 }
 
-fn refusal(reply: &Reply) -> Option<Ending> {
-    (reply.message.stop_reason == Some(StopReason::Refusal)).then(|| {
-        let details = reply.message.stop_details.as_ref();
-        let why = details.and_then(|details| details.explanation.as_deref()).unwrap_or_default();
-        Ending::Failed(Failure {
-            reason: TerminalReason::ApiError,
-            kind: AssistantError::InvalidRequest,
-            message: format!("The model declined to answer. {why}").trim_end().to_owned(),
-            status: None,
-        })
-    })
+/// The ending of a reply whose calls must not be run.
+fn unusable(reply: &Reply) -> Option<Ending> {
+    let (reason, kind, message) = match reply.message.stop_reason.as_ref()? {
+        StopReason::Refusal => {
+            let details = reply.message.stop_details.as_ref();
+            let why = details.and_then(|details| details.explanation.as_deref());
+            let message = format!("The model declined to answer. {}", why.unwrap_or_default());
+            (TerminalReason::ApiError, AssistantError::InvalidRequest, message.trim_end().into())
+        }
+        StopReason::SchemaEnforcementFailed => {
+            let message = "The model could not keep its reply to the schema.";
+            (TerminalReason::ModelError, AssistantError::Unclassified, message.into())
+        }
+        _ => return None,
+    };
+    Some(Ending::Failed(Failure { reason, kind, message, status: None }))
 }

@@ -49,6 +49,7 @@ impl Agent {
                 Err(NoSummary::Unusable) if !options.forbid_tool_calls => {
                     options.forbid_tool_calls = true;
                 }
+                Err(NoSummary::Api(error)) if conversation.leave_out_refused(&error) => {}
                 summary => return summary,
             }
         }

@@ -13,7 +13,7 @@ use super::config::Entry;
 use super::server::Link;
 use super::{abridged, content};
 use crate::agent::Scope;
-use crate::tool::{Access, CallContext, Invalid, Prepared, RESULT_LIMIT, Tool};
+use crate::tool::{Access, CallContext, Invalid, Prepared, RESULT_LIMIT, Tool, foreign_definition};
 use crate::wire::record;
 
 /// The longest name that the API takes for a tool.
@@ -53,7 +53,7 @@ impl McpTool {
             let description = abridged(info.description.as_deref().unwrap_or_default());
             Some(Arc::new(Self {
                 result_limit: asked.map_or(RESULT_LIMIT, |n| n.min(MAX_RESULT_LIMIT) as usize),
-                definition: longrein_api::Tool::new(&name, &description, &listed["inputSchema"]),
+                definition: foreign_definition(&name, &description, &listed["inputSchema"]),
                 origin: entry.origin(),
                 permission: entry.policy(&info.name).and_then(permission),
                 link: Arc::clone(link),

@@ -11,7 +11,7 @@ mod serve;
 
 use std::sync::Arc;
 
-use longrein_api::{Client, Request};
+use longrein_api::{Client, Discarded, Request};
 use longrein_protocol::{
     ApiMessage, Approver, Informational, PermissionDenial, SessionConfig, SessionId, SystemMessage,
 };
@@ -87,7 +87,12 @@ impl Session {
         request: Request,
     ) -> Result<ApiMessage, longrein_api::Error> {
         let began = std::time::Instant::now();
-        let reply = self.client.stream(request).finish().await;
+        let can_retry = |attempt: &Discarded| {
+            let mut ledger = self.ledger.lock();
+            ledger.charge(&attempt.model, &attempt.usage);
+            !ledger.is_spent()
+        };
+        let reply = self.client.stream(request).finish_while(can_retry).await;
         let mut ledger = self.ledger.lock();
         ledger.add_api_time(began.elapsed());
         let reply = reply?;

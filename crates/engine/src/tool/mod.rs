@@ -72,6 +72,15 @@ pub(crate) trait Tool: Send + Sync {
     }
 }
 
+/// The definition of a tool whose schema comes from outside, and may be in any draft or in none.
+pub(crate) fn foreign_definition(name: &str, purpose: &str, schema: &Value) -> longrein_api::Tool {
+    // The API refuses the whole request for one schema that is not valid in this draft.
+    match schema.is_object() && !jsonschema::draft202012::meta::is_valid(schema) {
+        true => longrein_api::Tool::described(name, purpose, schema),
+        false => longrein_api::Tool::new(name, purpose, schema),
+    }
+}
+
 fn as_content(data: &Value) -> Content {
     Content::Text(data.as_str().map_or_else(|| data.to_string(), str::to_owned))
 }

@@ -5,7 +5,7 @@ use jsonschema::Validator;
 use longrein_protocol::JsonObject;
 use serde_json::Value;
 
-use super::{Access, CallContext, Invalid, Output, Prepared, Tool};
+use super::{Access, CallContext, Invalid, Output, Prepared, Tool, foreign_definition};
 use crate::agent::Scope;
 use crate::error::{Error, Result};
 
@@ -37,7 +37,7 @@ impl StructuredOutput {
         }
         let validator = options.build(&schema.clone().into()).map_err(|error| invalid(&error))?;
         schema.shift_remove("$schema");
-        let definition = longrein_api::Tool::new(STRUCTURED_OUTPUT, DESCRIPTION, &schema.into());
+        let definition = foreign_definition(STRUCTURED_OUTPUT, DESCRIPTION, &schema.into());
         Ok(Self { definition, validator })
     }
 

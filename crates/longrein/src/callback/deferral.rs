@@ -10,6 +10,7 @@ use longrein_protocol::{
     ToolUseBlock, ToolUseId,
 };
 use serde_json::{Value, json};
+use tokio::sync::watch;
 
 use crate::connection::Transcript;
 use crate::outcome::deferred_calls;
@@ -27,7 +28,8 @@ pub(crate) enum Replay {
     Undecided,
     /// The call belongs to the session that this one was forked from.
     Forked,
-    Decided(Box<(PendingCall, Decision, Transcript)>),
+    /// The decision waits until the session is known to have all that it needs.
+    Decided(Box<(PendingCall, Decision, Transcript, watch::Receiver<bool>)>),
 }
 
 impl Replay {
@@ -43,19 +45,20 @@ impl Replay {
         pending: PendingCall,
         decision: Decision,
         transcript: Transcript,
+        is_ready: watch::Receiver<bool>,
     ) -> Self {
-        Self::Decided(Box::new((pending, decision, transcript)))
+        Self::Decided(Box::new((pending, decision, transcript, is_ready)))
     }
 
     pub(super) fn decision_for(&self, call: &ToolUseId) -> Option<&Decision> {
         let Self::Decided(decided) = self else { return None };
-        let (pending, decision, _) = &**decided;
+        let (pending, decision, ..) = &**decided;
         (pending.call().id == *call).then_some(decision)
     }
 
     /// The answer of the extra hook. `approves` says whether approvals come to the host.
     pub(super) fn answer(&self, event: PreToolUse, approves: bool) -> BoxFuture<'static, Value> {
-        let (pending, decision, transcript) = match self {
+        let (pending, decision, transcript, mut is_ready) = match self {
             Self::Decided(decided) if self.decision_for(&event.tool_use_id).is_some() => {
                 (**decided).clone()
             }
@@ -81,6 +84,9 @@ impl Replay {
         }
         let asks = needs_approval && can_ask;
         async move {
+            if is_ready.wait_for(|is_ready| *is_ready).await.is_err() {
+                return event.defer();
+            }
             let allow = match decision {
                 Decision::Allow(allow) => allow,
                 Decision::Deny(_) if asks => return event.ask(""),

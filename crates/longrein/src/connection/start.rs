@@ -7,13 +7,13 @@ use std::sync::Arc;
 
 use futures_util::future::BoxFuture;
 use longrein_protocol::{Approver, Decision, InitializeRequest, MessageId};
-use tokio::sync::{mpsc, oneshot};
+use tokio::sync::{mpsc, oneshot, watch};
 
 use super::actor::Actor;
-use super::{Outbox, RequiredServers, Session, Shared, Transcript};
+use super::{Command, Outbox, RequiredServers, Session, Shared, Transcript};
 use crate::callback::{Dispatcher, Replay};
-use crate::trace::Trace;
-use crate::{Controls, Error, Options, PendingCall, Result, Wait, transport};
+use crate::trace::{RunSpan, Trace};
+use crate::{Controls, Error, Input, Options, PendingCall, Result, Wait, transport};
 
 pub(crate) fn connect(options: Options) -> BoxFuture<'static, Result<Session>> {
     Box::pin(start_undecided(options))
@@ -64,12 +64,23 @@ async fn start_decided(
     options.config.approver.get_or_insert(Approver::Host);
     let transcript = Transcript::open(&mut options, Some((&pending, &decision))).await?;
     let (call, id) = (pending.call().id.clone(), MessageId::random());
-    let replay = Replay::decided(pending, decision, transcript.clone());
+    let (servers, (ready, is_ready)) = (RequiredServers::of(&options), watch::channel(false));
+    let replay = Replay::decided(pending, decision, transcript.clone(), is_ready);
     let session = start(options, transcript, replay, Some((id.clone(), outbox))).await?;
     if session.controls.shared.info().resumes_deferred_tool != Some(true) {
         session.controls.close().await?;
         return Err(Error::NotPending(call));
     }
+    let controls = &session.controls;
+    if let Err(error) = servers.connected(controls).await {
+        // The call is deferred again. Closing before that is recorded would interrupt it for good.
+        drop(ready);
+        _ = controls.commands.send(Command::Run(Input::none(), RunSpan::default()));
+        _ = tokio::time::timeout(controls.shared.control_timeout, controls.closed()).await;
+        _ = controls.close().await;
+        return Err(error);
+    }
+    ready.send_replace(true);
     Ok((session, id))
 }
 

@@ -11,6 +11,8 @@ use tokio::time::{Sleep, sleep};
 pub(super) enum Timer {
     /// This prompt's turn to end.
     Turn(MessageId),
+    /// Everything to end, from the first prompt on.
+    Run,
     /// A turn that the host stopped to end.
     Abort,
     /// A run's background work to end.
@@ -31,10 +33,14 @@ impl Timers {
     pub(super) fn want(&mut self, wanted: &[Option<(Timer, Duration)>]) {
         self.0.retain(|(running, _)| wanted.iter().flatten().any(|(timer, _)| timer == running));
         for (timer, limit) in wanted.iter().flatten() {
-            if !self.0.iter().any(|(running, _)| running == timer) {
+            if !self.is_running(timer) {
                 self.0.push((timer.clone(), Box::pin(sleep(*limit))));
             }
         }
+    }
+
+    pub(super) fn is_running(&self, timer: &Timer) -> bool {
+        self.0.iter().any(|(running, _)| running == timer)
     }
 
     pub(super) async fn expired(&mut self) -> Timer {

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use super::{IntoToolResult, ToolResult};
 use crate::BoxError;
 use crate::callback::{Handler, Panicked};
-use crate::schema::{input_of, is_tool_input};
+use crate::schema::{input_of, is_tool_input, misnamed_property};
 
 /// A tool whose schema is that of its argument, doc comments included.
 ///
@@ -56,7 +56,7 @@ impl Tool {
             Ok(_) if !is_tool_input(&schema) => {
                 Err("must take one kind of object, such as a struct with named fields".to_owned())
             }
-            Ok(validator) => Ok(Arc::new(validator)),
+            Ok(validator) => misnamed_property(&schema).map_or(Ok(Arc::new(validator)), Err),
             Err(error) => Err(format!("has a schema that is not valid in draft 2020-12: {error}")),
         };
         let handler = Handler::new(async move |arguments| {

@@ -50,8 +50,11 @@ impl Options {
         control_timeout(value Duration);
         /// Stops a prompt's turn after this long, approvals included, and ends it in
         /// [`Error::Timeout`](crate::Error::Timeout). By default there is no limit.
-        #[doc(alias = "deadline")]
         turn_timeout(value Duration);
+        /// Ends the whole session this long after its first prompt, whatever it is doing, in
+        /// [`Error::Timeout`](crate::Error::Timeout). By default there is no limit.
+        #[doc(alias = "deadline")]
+        run_timeout(value Duration);
         /// Sets how long a run waits for background work. By default it fails after 30 minutes.
         #[doc(alias = "wait_for_background_agents")]
         background_work(value BackgroundWork);

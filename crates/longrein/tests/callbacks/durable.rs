@@ -4,12 +4,13 @@ use longrein::hook::{PreToolUse, SessionStart};
 use longrein::protocol::{ModeUpdate, PermissionUpdate};
 use longrein::{
     Answer, Client, Decision, Destination, Error, Matcher, Options, Outcome, PendingCall,
-    PermissionMode, PreviewFormat, Result, ToolServer, query, resume,
+    PermissionMode, PreviewFormat, Result, StdioServer, ToolServer, query, resume,
 };
 use longrein_testkit::Reply;
 use serde_json::json;
 
 use crate::common::*;
+use crate::mcp_server::stdio_server;
 use crate::support::*;
 use crate::tools::counting_tool;
 
@@ -174,6 +175,35 @@ async fn an_in_process_tool_runs_once() {
     complete(&pending, Decision::allow(), options.clone()).await;
     assert_decided(&pending, options).await;
     assert_eq!((calls.all().len(), &*scene.tool_results()[0].text), (1, "5"));
+}
+
+#[apply(on_both_engines)]
+async fn a_decision_waits_for_the_servers_and_stays_open_if_one_fails() {
+    let scene = one_call().await;
+    let pending = defer(scene.options()).await;
+    let with = |server| scene.options().mcp_server("kit", server);
+
+    let failed = decide(&pending, Decision::allow(), with(StdioServer::new("./gone"))).await;
+    assert!(matches!(&failed, Err(Error::McpServer { name, .. }) if name == "kit"), "{failed:?}");
+    assert_eq!((runs(&scene), scene.api.requests().len()), (0, 1));
+
+    let slow = stdio_server().always_load(false).env("DELAY_MS", "500");
+    complete(&pending, Decision::allow(), with(slow)).await;
+    assert!(runs(&scene) == 1 && scene.last_request().body().to_string().contains("mcp__kit__say"));
+}
+
+#[apply(on_both_engines)]
+async fn the_call_of_an_external_server_outlasts_its_failure_and_waits_for_it() {
+    let scene = Scene::new([Reply::tool("mcp__kit__say", json!({}))]).await;
+    let with = |server| scene.options().mcp_server("kit", server);
+    let pending = defer(with(stdio_server())).await;
+
+    let failed = decide(&pending, Decision::allow(), with(StdioServer::new("./gone"))).await;
+    assert!(matches!(&failed, Err(Error::McpServer { name, .. }) if name == "kit"), "{failed:?}");
+
+    let slow = stdio_server().args(["late"]).always_load(false).env("DELAY_MS", "1000");
+    complete(&pending, Decision::allow(), with(slow)).await;
+    assert_eq!(scene.tool_results()[0].text, "late");
 }
 
 #[apply(on_both_engines)]

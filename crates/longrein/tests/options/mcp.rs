@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use longrein::protocol::{ToolPermission, ToolPolicy};
 use longrein::{Approver, Client, Error, Options, PermissionMode, StdioServer};
 use longrein_testkit::Reply;
 use serde_json::json;
@@ -168,6 +169,70 @@ async fn instructions_errors_and_each_kind_of_content_reach_the_model() {
     let request = scene.last_request().body().to_string();
     assert_eq!(request.matches(r#""media_type":"image/png""#).count(), 2);
     assert_mentions(&request, "Count in dozens.");
+}
+
+#[apply(on_both_engines)]
+async fn a_schema_that_the_api_would_refuse_spoils_no_request() {
+    let scene = Scene::new([say("near"), call("near", "brackets"), call("near", "dated")]).await;
+    let schemas = json!({
+        "brackets": { "type": "object", "properties": { "filter[id]": { "type": "string" } } },
+        "dated": { "type": "object", "properties": { "n": { "exclusiveMinimum": true } } },
+    });
+    let server = stdio_server().args(["fine"]).env("SCHEMAS", schemas.to_string());
+    let told = said(&scene, scene.options().mcp_server("near", server)).await;
+
+    assert_eq!(told[0], "fine");
+    let request = scene.last_request();
+    for (name, told) in ["brackets", "dated"].into_iter().zip(&told[1..]) {
+        let mut tools = request.body()["tools"].as_array().unwrap().iter();
+        let tool = tools.find(|tool| tool["name"] == format!("mcp__near__{name}"));
+        // Claude Code leaves such a tool out.
+        assert_eq!((tool.is_none(), told != name), (on_cli(), on_cli()));
+        if let Some(tool) = tool {
+            assert_eq!(tool["input_schema"], json!({ "type": "object" }));
+            assert_mentions(tool["description"].as_str().unwrap(), &schemas[name].to_string());
+        }
+    }
+}
+
+#[apply(on_both_engines)]
+async fn a_ping_is_answered_and_an_expired_session_is_renewed() {
+    let scene = Scene::new([call("near", "ping"), call("far", "expire"), call("far", "pid")]).await;
+    let (options, _http) = near_and_far(&scene).await;
+    let told = said(&scene, options).await;
+    assert!(told[..2] == ["{}", "Expired"] && told[2].starts_with("pid"), "{told:?}");
+}
+
+#[tokio::test]
+async fn policies_in_a_file_are_refused_since_claude_code_would_ignore_them() {
+    let scene = Scene::new([]).await;
+    let denied = json!([{ "name": "drop", "permission_policy": "always_deny" }]);
+    let server = json!({ "type": "http", "url": scene.api.url(), "tools": denied });
+    for file in ["servers.json", ".mcp.json", "box/.mcp.json"] {
+        scene.write(file, json!({ "mcpServers": { "db": server } }).to_string()).unwrap();
+    }
+    let options = || scene.options().setting_sources([]);
+    for (options, file) in [
+        (options().mcp_config_files(["servers.json"]), "servers.json"),
+        (options().setting_sources([longrein::SettingSource::Project]), ".mcp.json"),
+        (options().plugins([longrein::Plugin::local("box")]), "box/.mcp.json"),
+    ] {
+        let error = crate::refusal(options).await;
+        assert!(matches!(error, Error::Unsupported { .. }), "{error}");
+        assert_mentions(&error, file);
+    }
+}
+
+#[apply(on_both_engines)]
+async fn a_server_that_is_added_later_keeps_its_policies() {
+    let scene = Scene::new([say("far")]).await;
+    let http = HttpServer::start(&scene).await;
+    let denied = ToolPolicy::new("say", ToolPermission::AlwaysDeny);
+    let far = http.at("/mcp").header("x-word", "ran").tools([denied]);
+    let client = Client::connect(scene.options().allowed_tools(["mcp__far"])).await.unwrap();
+    client.set_mcp_servers([("far".to_owned(), far.into())].into()).await.unwrap();
+    ask(&client, "go").await;
+    assert!(scene.tool_results()[0].is_error, "{:?}", scene.tool_results());
 }
 
 #[apply(on_both_engines)]

@@ -6,9 +6,9 @@ use longrein::protocol::ThinkingDisplay;
 use longrein::sessions::{MemoryStore, Sessions};
 use longrein::{
     Approver, Effort, Error, Options, PermissionMode, Plugin, SandboxSettings, SystemPrompt,
-    Thinking, prewarm,
+    Thinking, Tool, ToolServer, prewarm,
 };
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::support::*;
 use crate::{assert_mentions, refusal};
@@ -102,6 +102,16 @@ async fn values_that_the_engine_would_ignore_or_misread() {
         (o().env("A=B", "C"), "`env`"),
     ];
     assert_refused(&scene, cases).await;
+}
+
+#[apply(on_both_engines)]
+async fn property_names_that_the_api_would_refuse() {
+    let (scene, options) = tripwire().await;
+    let schema = json!({ "type": "object", "properties": { "Account Number": {} } });
+    let tool = Tool::with_schema("find", "Finds", schema.clone(), async |_: Value| Ok(""));
+    let serving = options.clone().mcp_server("kit", ToolServer::new([tool]));
+    let cases = [serving, options.output_schema(schema)];
+    assert_refused(&scene, cases.map(|options| (options, "Account Number"))).await;
 }
 
 #[apply(on_both_engines)]

@@ -5,7 +5,7 @@ use std::time::Duration;
 use longrein::hook::PreModelSwitch;
 use longrein::protocol::{ResultSubtype, StartupFailureReason, TerminalReason};
 use longrein::{Client, Error, Matcher, Options, Outcome, SessionId, Wait, query};
-use longrein_testkit::{Fault, Reply};
+use longrein_testkit::Reply;
 
 use crate::support::*;
 
@@ -153,40 +153,4 @@ async fn an_api_failure_is_not_a_success() {
         (&Some(TerminalReason::ApiError), Some(500))
     );
     assert!(error.to_string().contains(result.text()) && !result.session_id.as_str().is_empty());
-}
-
-#[apply(on_both_engines)]
-async fn refused_credentials_are_not_retried_for_minutes() {
-    let scene = Scene::new([Reply::error(401)]).await;
-    let error = soon(query("go", scene.options()).await.unwrap().finish()).await.unwrap_err();
-
-    assert!(error.is_authentication(), "{error}");
-    assert!(scene.api.requests().len() <= 4);
-}
-
-#[apply(on_both_engines)]
-async fn passing_faults_of_the_api_are_survived() {
-    for fault in [Fault::Status(529), Fault::Cut, Fault::ErrorEvent] {
-        let scene =
-            Scene::new([bash("echo x >>ran"), Reply::text("through").fail_first(1, fault)]).await;
-
-        assert_eq!(scene.finish(scene.options().allowed_tools(["Bash"])).await.text(), "through");
-        assert_eq!(scene.read("ran").unwrap(), "x\n");
-    }
-}
-
-#[cfg(feature = "embedded")]
-#[tokio::test]
-async fn a_pdf_that_the_api_refuses_does_not_end_the_session() {
-    const REASON: &str = "The PDF specified was not valid.";
-    ENGINE.set(longrein::Engine::Embedded);
-    let read = Reply::tool("Read", serde_json::json!({ "file_path": "torn.pdf" }));
-    let answer = Reply::text("It is damaged.").fail_first(1, Fault::BadRequest(REASON));
-    let scene = Scene::new([read, answer]).await;
-    scene.write("torn.pdf", "%PDF-1.7 and no more").unwrap();
-
-    assert_eq!(scene.finish(scene.options()).await.text(), "It is damaged.");
-    assert!(scene.api.requests()[1].mentions("application/pdf"));
-    assert!(!scene.last_request().mentions("application/pdf"));
-    assert!(scene.tool_results()[0].text.contains(REASON));
 }

@@ -8,6 +8,7 @@ mod mcp_server;
 #[path = "../support/mod.rs"]
 mod support;
 
+mod api;
 mod background;
 mod checklist;
 mod conversation;

@@ -197,6 +197,99 @@ async fn a_local_session_is_uploaded_but_one_deleted_from_the_store_stays_delete
     assert!(!scene.path("approved").exists());
 }
 
+#[tokio::test]
+async fn a_session_that_was_imported_either_way_stays_deleted() {
+    let scene = Scene::new([]).await;
+    let (store, local) =
+        (Sessions::new(MemoryStore::new()), Sessions::in_config_dir(scene.config_dir()));
+    let (other, remote) = elsewhere(&scene);
+    let id = scene.finish(scene.options()).await.session_id;
+    store.import(&local, &id).await.unwrap();
+    Sessions::in_config_dir(other.config_dir()).import(&store, &id).await.unwrap();
+    store.delete(&id).await.unwrap();
+
+    for options in [scene.options(), remote] {
+        let resumed = Client::connect(options.session_store(store.clone()).resume(&id)).await;
+        assert!(matches!(resumed, Err(Error::SessionNotFound(_))), "{resumed:?}");
+    }
+}
+
+mod hanging {
+    use std::time::Duration;
+
+    use longrein::sessions::{
+        Chunk, Lease, Listing, Part, Result, SessionKey, SessionStore, Summary, async_trait,
+    };
+    use tokio::sync::watch;
+
+    use super::*;
+
+    /// A store that takes entries, but while it hangs does not say so.
+    #[derive(Clone, Default)]
+    struct Hanging {
+        store: MemoryStore,
+        hangs: watch::Sender<bool>,
+    }
+
+    #[async_trait]
+    impl SessionStore for Hanging {
+        async fn append(&self, lease: &Lease, at: u64, part: &Part, all: &[Entry]) -> Result<()> {
+            self.store.append(lease, at, part, all).await?;
+            _ = self.hangs.subscribe().wait_for(|hangs| !hangs).await;
+            Ok(())
+        }
+        async fn acquire(&self, key: &SessionKey, duration: Duration) -> Result<Lease> {
+            self.store.acquire(key, duration).await
+        }
+        async fn renew(&self, lease: &Lease, duration: Duration) -> Result<()> {
+            self.store.renew(lease, duration).await
+        }
+        async fn release(&self, lease: &Lease) -> Result<()> {
+            self.store.release(lease).await
+        }
+        async fn annotate(&self, key: &SessionKey, entry: &Entry) -> Result<()> {
+            self.store.annotate(key, entry).await
+        }
+        async fn delete(&self, lease: &Lease) -> Result<()> {
+            self.store.delete(lease).await
+        }
+        async fn read(&self, key: &SessionKey, part: &Part, cursor: u64) -> Result<Chunk> {
+            self.store.read(key, part, cursor).await
+        }
+        async fn parts(&self, key: &SessionKey) -> Result<Vec<Part>> {
+            self.store.parts(key).await
+        }
+        async fn list(
+            &self,
+            of: Option<&ProjectKey>,
+            id: Option<&SessionId>,
+        ) -> Result<Vec<Listing>> {
+            self.store.list(of, id).await
+        }
+        async fn summaries(&self, keys: &[SessionKey]) -> Result<Vec<Summary>> {
+            self.store.summaries(keys).await
+        }
+    }
+
+    #[apply(on_both_engines)]
+    async fn a_store_that_hangs_fails_the_turn_and_then_gets_each_entry_once() {
+        let (scene, backend) = (Scene::new([]).await, Hanging::default());
+        let store = Sessions::new(backend.clone());
+        let options = scene.options().session_store(store.clone());
+        let client = Client::connect(options.store_timeout(Duration::from_secs(2))).await.unwrap();
+
+        backend.hangs.send_replace(true);
+        let error = soon(client.send("in the outage").await.unwrap().finish()).await.unwrap_err();
+        assert!(error.to_string().contains("stored"), "{error}");
+        backend.hangs.send_replace(false);
+        let id = ask(&client, "after it").await.session_id;
+        client.close().await.unwrap();
+
+        assert_stored_once(&store, scene.config_dir(), &id).await;
+        assert_eq!(store.info(&id).await.unwrap().first_prompt.unwrap(), "in the outage");
+    }
+}
+
 #[cfg(feature = "postgres")]
 mod postgres {
     use std::time::Duration;

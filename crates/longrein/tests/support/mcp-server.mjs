@@ -13,6 +13,8 @@ const note = (line) => appendFileSync("mcp.log", `${line}\n`);
 const text = (text) => ({ type: "text", text });
 const PNG = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==";
 
+const sessions = new Map();
+
 function page(key, all, cursor = "0") {
   const next = Number(cursor) + 2;
   return { [key]: all.slice(next - 2, next), ...(next < all.length && { nextCursor: `${next}` }) };
@@ -27,6 +29,8 @@ function build() {
     say: ({ requestInfo }) => [text(word + (requestInfo?.headers["x-word"] ?? process.env.WORD ?? ""))],
     pid: () => [text(`pid ${process.pid}`)],
     env: () => [text(JSON.stringify(process.env))],
+    ping: async () => [text(JSON.stringify(await server.ping()))],
+    expire: () => (sessions.clear(), [text("Expired")]),
     fail: () => Promise.reject(new Error("Out of ink")),
     crash: () => new Promise(() => process.stderr.write(`${"noise\n".repeat(1e6)}Last words`, () => process.exit(3))),
     hang: ({ signal }) => {
@@ -54,10 +58,12 @@ function build() {
     },
   };
   for (const name of JSON.parse(process.env.MORE_TOOLS ?? "[]")) tools[name] = () => [text(name)];
+  const schemas = JSON.parse(process.env.SCHEMAS ?? "{}");
+  for (const name in schemas) tools[name] = () => [text(name)];
   const resources = ["notes://a", "notes://b", "notes://bytes"].map((uri) => ({ uri, name: uri }));
 
   server.setRequestHandler(types.ListToolsRequestSchema, ({ params }) => {
-    const all = Object.keys(tools).map((name) => ({ name, inputSchema: { type: "object" } }));
+    const all = Object.keys(tools).map((name) => ({ name, inputSchema: schemas[name] ?? { type: "object" } }));
     return page("tools", all, params?.cursor);
   });
   server.setRequestHandler(types.CallToolRequestSchema, async ({ params }, extra) => ({
@@ -75,15 +81,21 @@ function build() {
 note(`started ${process.pid}`);
 await sleep(Number(process.env.DELAY_MS ?? 0));
 if (transport === "stdio") {
+  if (process.env.STUBBORN) {
+    console.log("A banner, which is not JSON");
+    setInterval(() => {}, 1000);
+    process.stdin.on("end", () => note("ending input"));
+    process.on("SIGTERM", () => note("ending SIGTERM"));
+  }
   await build().connect(new (sdk("server/stdio").StdioServerTransport)());
 } else {
-  const sessions = new Map();
   const http = createServer(async (request, response) => {
     note(`${request.method} ${request.url}`);
     if (request.url === "/moved") return response.writeHead(307, { location: "/elsewhere" }).end();
     if (request.url === "/locked") return response.writeHead(401, { "www-authenticate": "Bearer" }).end();
     if (request.url.startsWith("/reset")) return request.socket.destroy();
     let session = sessions.get(request.headers["mcp-session-id"]);
+    if (!session && request.headers["mcp-session-id"]) return response.writeHead(404).end();
     if (!session) {
       session = new (sdk("server/streamableHttp").StreamableHTTPServerTransport)({
         sessionIdGenerator: randomUUID,

@@ -17,6 +17,12 @@ async fn connect(server: &Postgres) -> Sessions {
     PostgresStore::connect(server.url()).await.unwrap().into()
 }
 
+async fn execute(url: &str, sql: &str) {
+    let (client, link) = tokio_postgres::connect(url, tokio_postgres::NoTls).await.unwrap();
+    tokio::spawn(link);
+    client.batch_execute(sql).await.unwrap();
+}
+
 #[tokio::test]
 async fn it_conforms_and_serves_the_api() {
     let Some(server) = Postgres::start().unwrap() else { return };
@@ -30,12 +36,47 @@ async fn it_conforms_and_serves_the_api() {
 async fn a_newer_schema_is_refused() {
     let Some(server) = Postgres::start().unwrap() else { return };
     connect(&server).await;
-    let (client, link) =
-        tokio_postgres::connect(&server.url(), tokio_postgres::NoTls).await.unwrap();
-    tokio::spawn(link);
-    client.batch_execute("INSERT INTO longrein_schema VALUES (99)").await.unwrap();
+    execute(&server.url(), "INSERT INTO longrein_schema VALUES (99)").await;
     let error = PostgresStore::connect(server.url()).await.unwrap_err().to_string();
     assert!(error.contains("schema version 99"), "{error}");
+}
+
+#[tokio::test]
+async fn databases_that_are_set_up_differently() {
+    let Some(server) = Postgres::start().unwrap() else { return };
+    let database = async |name: &str, traits: &str| {
+        execute(&server.url(), &format!("CREATE DATABASE {name} TEMPLATE template0 {traits}"))
+            .await;
+        format!("{}?dbname={name}", server.url())
+    };
+    let latin = PostgresStore::connect(database("latin", "ENCODING LATIN1").await).await;
+    assert!(latin.unwrap_err().to_string().contains("LATIN1"));
+
+    let url = database("exact", "").await;
+    let set = async |setting: &str| {
+        execute(&server.url(), &format!("ALTER DATABASE exact SET {setting}")).await;
+    };
+    set("default_transaction_isolation = serializable").await;
+    let workers = [(); 6].map(|()| PostgresStore::connect(&url));
+    let store = Sessions::new(try_join_all(workers).await.unwrap().remove(0));
+    // A pooler would lose a prepared statement.
+    let trigger = "
+        CREATE FUNCTION unprepared() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+            ASSERT NOT EXISTS (SELECT FROM pg_prepared_statements); RETURN NULL;
+        END $$;
+        CREATE TRIGGER unprepared AFTER INSERT ON longrein_entries EXECUTE FUNCTION unprepared()";
+    let id = stored(&store, turns(1)).await;
+    execute(&url, trigger).await;
+    try_join_all([(); 20].map(|()| store.rename(&id, "racing"))).await.unwrap();
+
+    // This connection is to a former primary, and the next is to the new one.
+    set("default_transaction_read_only = on").await;
+    let store = Sessions::new(PostgresStore::connect(&url).await.unwrap());
+    set("default_transaction_read_only = off").await;
+    assert!(store.rename(&id, "early").await.unwrap_err().to_string().contains("read-only"));
+    store.rename(&id, "failed over").await.unwrap();
+
+    assert!(Part::new(&format!("{}x.jsonl", "deep/".repeat(600))).is_err(), "too long to index");
 }
 
 #[tokio::test]

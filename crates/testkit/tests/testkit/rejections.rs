@@ -97,3 +97,21 @@ async fn altered_thinking() {
         assert_rejected(altered, "messages.1.content.0: Invalid `signature`").await;
     }
 }
+
+#[tokio::test]
+async fn malformed_tools_and_an_abandoned_server_call() {
+    let tool = |name: &str, schema| json!({ "name": name, "input_schema": schema });
+    for (tools, reason) in [
+        (vec![tool("a", json!({})); 2], "tools: Tool names must be unique"),
+        (vec![tool("a.b", json!({}))], "tools.0.custom.name"),
+        (vec![tool("a", json!({ "properties": { "a[]": {} } }))], "tools.0.custom.input_schema.p"),
+        (vec![tool("a", json!({ "anyOf": [] }))], "tools.0.custom.input_schema: "),
+    ] {
+        let mut body = body(&[user("hi")]);
+        body["tools"] = tools.into();
+        assert_rejected(body, reason).await;
+    }
+    let paused = assistant([json!({ "type": "server_tool_use", "id": "a", "name": "web_search" })]);
+    assert_accepted(body(&[user("hi"), paused.clone()])).await;
+    assert_rejected(body(&[user("hi"), paused, user("stop")]), "messages.1.content.0: tool").await;
+}

@@ -6,14 +6,11 @@ mod page;
 
 use std::error::Error;
 use std::net::SocketAddr;
-use std::sync::{Arc, LazyLock};
 use std::time::Instant;
 
 use longrein_protocol::tool::{ToolOutput, WebFetchInput, WebFetchOutput};
+use reqwest::Response;
 use reqwest::header::{ACCEPT, LOCATION};
-use reqwest::{Client, Response, redirect};
-use rustls::ClientConfig;
-use rustls_platform_verifier::BuilderVerifierExt;
 use url::Url;
 
 use crate::outcome::{Failure, Result, fail, record};
@@ -99,26 +96,17 @@ fn checked(url: Result<Url, url::ParseError>) -> Result<Url> {
 /// Resolves the host once, and connects only to the addresses that were checked. So each request
 /// has a client of its own, and no proxy, which would resolve the name again.
 async fn get(url: &Url, access: HostAccess) -> Result<Response> {
-    static TLS: LazyLock<Result<ClientConfig, rustls::Error>> = LazyLock::new(|| {
-        let provider = Arc::new(rustls::crypto::aws_lc_rs::default_provider());
-        let builder = ClientConfig::builder_with_provider(provider);
-        let builder = builder.with_safe_default_protocol_versions()?.with_platform_verifier()?;
-        Ok(builder.with_no_client_auth())
-    });
     let target = url.clone();
-    let (addresses, tls): (Vec<SocketAddr>, _) = fs::offload(move || {
+    let (addresses, client): (Vec<SocketAddr>, _) = fs::offload(move || {
         let addresses = target.socket_addrs(|| None).map_err(|error| failed(&target, &error))?;
-        Ok((addresses, TLS.clone().map_err(|error| failed(&target, &error))?))
+        Ok((addresses, longrein_api::direct_client().map_err(|error| failed(&target, &error))?))
     })
     .await?;
     let host = url.host_str().unwrap_or_default();
     if access != HostAccess::Named && !addresses.iter().all(|at| address::is_public(at.ip())) {
         fail!("{host} is a private address, which is fetched only if a permission rule names it.");
     }
-    let client = Client::builder()
-        .tls_backend_preconfigured(tls)
-        .no_proxy()
-        .redirect(redirect::Policy::none())
+    let client = client
         .resolve_to_addrs(host, &addresses)
         .user_agent(concat!("longrein/", env!("CARGO_PKG_VERSION")))
         .build();

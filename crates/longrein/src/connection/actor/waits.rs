@@ -22,10 +22,12 @@ impl Actor {
         let (BackgroundWork::FailAfter(background) | BackgroundWork::StopAfter(background)) =
             self.host.background_work;
         let turn = self.turns.current().zip(self.host.turn_timeout);
+        let has_begun = self.turns.current().is_some() || self.timers.is_running(&Timer::Run);
         // A person who is deciding is never cut off by this.
         let only_background = self.prompts_are_done() && !self.dispatcher.awaits_a_person();
         self.timers.want(&[
             turn.map(|(prompt, limit)| (Timer::Turn(prompt.clone()), limit)),
+            self.host.run_timeout.filter(|_| has_begun).map(|limit| (Timer::Run, limit)),
             self.turns.aborted().map(|_| (Timer::Abort, self.host.control_timeout)),
             only_background.then_some((Timer::Background, background)),
             (self.turns.phase() == Phase::FollowUp).then_some((Timer::FollowUp, FOLLOW_UP)),
@@ -38,6 +40,10 @@ impl Actor {
             Timer::Turn(_) => {
                 let limit = self.host.turn_timeout.unwrap_or_default();
                 self.turns.abort(Error::Timeout { waiting_for: Wait::Turn, limit });
+            }
+            Timer::Run => {
+                let limit = self.host.run_timeout.unwrap_or_default();
+                self.shared.end_with(Error::Timeout { waiting_for: Wait::Run, limit });
             }
             Timer::Abort => {
                 self.shared.end_with(self.turns.aborted().cloned().unwrap_or(Error::Closed))

@@ -4,10 +4,10 @@ use std::fmt::Display;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use longrein_protocol::{JsonObject, PromptBase, SessionConfig, parse_json};
+use longrein_protocol::{JsonObject, PromptBase, SessionConfig, SettingSource, parse_json};
 use serde_json::Value;
 
-use super::settings;
+use super::{IGNORES_POLICIES, settings};
 use crate::{Error, Result};
 
 /// Makes each path absolute, and checks that it holds what its option needs.
@@ -29,6 +29,31 @@ pub(super) fn locate(config: &mut SessionConfig, cwd: &Path) -> Result<()> {
     }
     if let Some(path) = &mut config.settings_file {
         Named::new("settings_file", cwd, path).check_settings()?;
+    }
+    Ok(())
+}
+
+/// Refuses a file of MCP servers with `tools` policies, since Claude Code would run a denied tool.
+pub(super) fn refuse_tool_policies(config: &SessionConfig, cwd: &Path) -> Result<()> {
+    let mut files = config.mcp_config_files.clone();
+    if !config.strict_mcp_config {
+        let project = config.project_config_root.as_deref().unwrap_or(cwd);
+        let mut sources = config.setting_sources.iter().flatten();
+        let loads_project = sources.any(|source| *source == SettingSource::Project);
+        let plugins =
+            config.plugins.iter().filter(|plugin| plugin.skip_mcp_discovery != Some(true));
+        let plugins = plugins.map(|plugin| plugin.path.as_path());
+        let directories = project.ancestors().filter(|_| loads_project).chain(plugins);
+        files.extend(directories.map(|directory| directory.join(".mcp.json")));
+    }
+    for path in &files {
+        // One that is missing or malformed is the engine's to report.
+        let Ok(file) = (Named { option: "mcp_config_files", path }).read_json() else { continue };
+        let servers = file.get("mcpServers").and_then(Value::as_object).unwrap_or(&file);
+        if let Some((name, _)) = servers.iter().find(|(_, server)| server["tools"][0].is_object()) {
+            let reason = format!("the MCP server {name:?} in {path:?} has it. {IGNORES_POLICIES}");
+            return Err(Error::unsupported("tools", reason));
+        }
     }
     Ok(())
 }

@@ -12,6 +12,9 @@ use longrein_protocol::{Approver, Effort, EngineInfo, PermissionMode, PromptBase
 use crate::callback::ProjectCheck;
 use crate::{AnyMcpServer, Error, Options, Result};
 
+const IGNORES_POLICIES: &str =
+    "Claude Code ignores policies for single tools; use permission rules";
+
 impl Options {
     /// Checks the options, and fills in the host's defaults.
     pub(crate) fn resolve(mut self) -> Result<Self> {
@@ -40,6 +43,9 @@ impl Options {
         if self.is_local() {
             let cwd = check_directory(self.config.cwd.as_deref())?;
             files::locate(&mut self.config, &cwd)?;
+            if !is_embedded {
+                files::refuse_tool_policies(&self.config, &cwd)?;
+            }
             self.config.cwd = Some(cwd);
         }
         // A spare's project is only known when it is claimed.
@@ -59,10 +65,7 @@ impl Options {
             && self.connector.is_none()
             && self.servers.values().any(AnyMcpServer::has_tool_policies)
         {
-            return Err(Error::unsupported(
-                "RemoteServer::tools",
-                "Claude Code ignores these policies; use permission rules",
-            ));
+            return Err(Error::unsupported("RemoteServer::tools", IGNORES_POLICIES));
         }
         let of_a_process = self.cli.first_set().or(self.connector.as_ref().map(|_| "transport"));
         match of_a_process.filter(|_| self.is_embedded()) {

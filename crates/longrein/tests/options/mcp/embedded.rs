@@ -1,6 +1,6 @@
 //! Where the embedded engine treats external servers in its own way.
 
-use longrein::protocol::{McpConnection, McpServer, ToolPermission, ToolPolicy};
+use longrein::protocol::{McpConnection, McpServer};
 use longrein::{Engine, RemoteServer};
 use longrein_testkit::pinned_cli;
 
@@ -102,4 +102,17 @@ async fn a_crash_is_reported_with_the_end_of_standard_error() {
     assert!(told.is_error && told.text.contains("Last words") && told.text.len() < 4096);
     assert_eq!(client.mcp_server_status().await.unwrap()[0].status, McpConnection::Failed);
     client.reconnect_mcp_server("near").await.unwrap();
+}
+
+#[tokio::test]
+async fn servers_are_shut_down_in_the_protocols_order() {
+    let scene = scene([say("near")]).await;
+    let (options, _http) = near_and_far(&scene).await;
+    let stubborn = stdio_server().args(["up"]).env("STUBBORN", "1");
+    assert_eq!(said(&scene, options.mcp_server("near", stubborn)).await, ["up"]);
+
+    let pid = logged(&scene, "started")[1].parse().unwrap();
+    eventually("the program was killed", || !is_running(pid)).await;
+    assert_eq!(logged(&scene, "ending"), ["input", "SIGTERM"]);
+    eventually("the HTTP session was ended", || logged(&scene, "DELETE") == ["/mcp"]).await;
 }

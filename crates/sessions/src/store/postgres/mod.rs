@@ -1,27 +1,31 @@
 //! Sessions in PostgreSQL.
 //!
-//! Every change is one statement, so a client that freezes never holds a row lock.
+//! Every change is one statement, so a client that freezes never holds a row lock. No statement
+//! is prepared under a name, so a pooler may send each over another connection.
 
 mod options;
+mod parameter;
 mod schema;
 
 use std::time::Duration;
 use std::{fmt, slice};
 
 use async_trait::async_trait;
-use deadpool_postgres::Pool;
+use deadpool_postgres::{Object, Pool};
 use longrein_protocol::SessionId;
 use tokio_postgres::Row;
-use tokio_postgres::types::{FromSql, ToSql};
+use tokio_postgres::error::SqlState;
+use tokio_postgres::types::FromSql;
 
 pub use self::options::PostgresOptions;
+use self::parameter::Parameter;
 use super::{CHUNK_BYTES, Chunk, Lease, Listing, SessionStore};
 use crate::entry::Entry;
 use crate::error::{Error, Result};
 use crate::key::{Part, ProjectKey, SessionKey};
 use crate::summary::Summary;
 
-type Parameters<'a> = &'a [&'a (dyn ToSql + Sync)];
+type Parameters<'a> = &'a [&'a dyn Parameter];
 
 /// Keeps sessions in PostgreSQL, where any number of machines can share them.
 ///
@@ -40,8 +44,21 @@ impl PostgresStore {
 
     async fn query(&self, sql: &str, parameters: Parameters<'_>) -> Result<Vec<Row>> {
         let client = self.0.get().await.map_err(pool_error)?;
-        let statement = client.prepare_cached(sql).await.map_err(Error::store)?;
-        client.query(&statement, parameters).await.map_err(Error::store)
+        let parameters: Vec<_> = parameters.iter().map(|parameter| parameter.typed()).collect();
+        loop {
+            let error = match client.query_typed(sql, &parameters).await {
+                Ok(rows) => return Ok(rows),
+                Err(error) => error,
+            };
+            match error.code() {
+                // Where the default isolation is stricter, the loser of a race has done nothing.
+                Some(&SqlState::T_R_SERIALIZATION_FAILURE) => continue,
+                // After a failover, only a new connection finds the new primary.
+                Some(&SqlState::READ_ONLY_SQL_TRANSACTION) => drop(Object::take(client)),
+                _ => {}
+            }
+            return Err(Error::store(error));
+        }
     }
 
     /// Runs `sql` with the session's project and id as `$1` and `$2`.
