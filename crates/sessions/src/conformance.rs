@@ -116,6 +116,10 @@ impl<'a> Trial<'a> {
         matches!(self.acquire().await, Err(Error::Busy(_)))
     }
 
+    async fn is_leased(&self) -> Result<bool> {
+        self.store.is_leased(&self.key).await
+    }
+
     async fn append(&self, position: u64, entries: &[Entry]) -> Result<()> {
         self.store.append(&self.lease, position, MAIN, entries).await
     }
@@ -220,6 +224,7 @@ impl<'a> Trial<'a> {
 
     async fn one_writer(&self) -> Outcome {
         require(self.is_busy().await, "a second writer must get `Busy`")?;
+        require(self.is_leased().await?, "a live lease must show in `is_leased`")?;
         self.append(0, &numbered([0])).await?;
         self.store.renew(&self.lease, LONG).await?;
         self.store.release(&self.lease).await?;
@@ -235,6 +240,7 @@ impl<'a> Trial<'a> {
 
     /// Takes the session from the first lease, which wrote one entry.
     async fn succeed(&self) -> Outcome {
+        require(!self.is_leased().await?, "a lease that is over must not show in `is_leased`")?;
         let next = self.acquire().await?;
         require(next.token > self.lease.token, "tokens must grow")?;
         let stale = [

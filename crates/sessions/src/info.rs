@@ -39,6 +39,10 @@ pub struct SessionInfo {
     /// The tag that was set.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub tag: Option<String>,
+    /// The estimated cost in US dollars, across resumes, as an engine last recorded it. A run that
+    /// is under way may not be counted yet, and on local files a long one can hide the figure.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cost_usd: Option<f64>,
     /// The time of the first entry.
     #[serde(skip_serializing_if = "Option::is_none", serialize_with = "optional_millis")]
     pub created_at: Option<SystemTime>,

@@ -16,13 +16,14 @@ pub(crate) mod kind {
     pub(crate) const SUMMARY: &str = "summary";
     pub(crate) const LAST_PROMPT: &str = "last-prompt";
     pub(crate) const RELOCATED: &str = "relocated";
+    pub(crate) const COST: &str = "cost-state";
     // These two are longrein's own. Claude Code skips types that it does not know.
     pub(crate) const ARCHIVED: &str = "longrein-archived";
     pub(crate) const RELEASED: &str = "longrein-call-released";
 
     /// Those that a [`Summary`](crate::Summary) reads.
-    pub(crate) const SUMMARISED: [&str; 8] =
-        [TITLE, AI_TITLE, TAG, SUMMARY, LAST_PROMPT, RELOCATED, ARCHIVED, RELEASED];
+    pub(crate) const SUMMARISED: [&str; 9] =
+        [TITLE, AI_TITLE, TAG, SUMMARY, LAST_PROMPT, RELOCATED, COST, ARCHIVED, RELEASED];
 
     /// Those that have a `uuid` and a parent, and so make up the conversation.
     pub(crate) const CONVERSATION: [&str; 5] =
@@ -103,6 +104,8 @@ pub(crate) struct Row<'a> {
     pub(crate) last_prompt: Field<'a>,
     pub(crate) tag: Field<'a>,
     pub(crate) relocated_cwd: Field<'a>,
+    #[serde(rename = "totalCostUSD")]
+    pub(crate) total_cost_usd: Field<'a>,
     pub(crate) archived: Field<'a>,
     pub(crate) tool_use_id: Field<'a>,
 }

@@ -71,6 +71,13 @@ impl Sessions {
         self.describe(&self.locate(id).await?).await
     }
 
+    /// Whether a run, in any process, holds the session's lease. Asking does not disturb one that
+    /// is starting. After a run dies, a timed lease lasts for up to its
+    /// [`lease_duration`](Self::lease_duration).
+    pub async fn is_running(&self, id: impl Into<SessionId>) -> Result<bool> {
+        self.store.is_leased(&self.locate(id).await?.key).await
+    }
+
     /// Every intact entry of the main transcript, abandoned branches and bookkeeping included.
     pub async fn entries(&self, id: impl Into<SessionId>) -> Result<Vec<Entry>> {
         store::load(&*self.store, &self.locate(id).await?.key, &Part::MAIN).await

@@ -57,6 +57,10 @@ impl fmt::Debug for MemoryStore {
 }
 
 impl State {
+    fn is_leased(&self, key: &SessionKey) -> bool {
+        self.holders.get(key).is_some_and(|holder| holder.renewed.elapsed() < holder.duration)
+    }
+
     fn holder(&mut self, lease: &Lease) -> Result<&mut Holder> {
         let holder = self.holders.get_mut(&lease.key);
         holder.filter(|holder| holder.token == lease.token).ok_or_else(|| lease.lost())
@@ -77,7 +81,7 @@ impl Session {
 impl SessionStore for MemoryStore {
     async fn acquire(&self, key: &SessionKey, duration: Duration) -> Result<Lease> {
         let mut state = self.0.lock().await;
-        if state.holders.get(key).is_some_and(|holder| holder.renewed.elapsed() < holder.duration) {
+        if state.is_leased(key) {
             return Err(Error::Busy(key.id().clone()));
         }
         state.last_token += 1;
@@ -100,6 +104,10 @@ impl SessionStore for MemoryStore {
             state.holders.remove(&lease.key);
         }
         Ok(())
+    }
+
+    async fn is_leased(&self, key: &SessionKey) -> Result<bool> {
+        Ok(self.0.lock().await.is_leased(key))
     }
 
     async fn append(

@@ -47,6 +47,9 @@ pub trait SessionStore: Any + Send + Sync {
     /// Ends the lease. Does nothing if it has ended already.
     async fn release(&self, lease: &Lease) -> Result<()>;
 
+    /// Whether a lease on the session is live. Asking must not make an `acquire` fail.
+    async fn is_leased(&self, key: &SessionKey) -> Result<bool>;
+
     /// Adds entries to the end of a part, all or none.
     ///
     /// `position` is the number of entries that the caller appended earlier under this lease, to

@@ -38,6 +38,7 @@ pub(crate) async fn exercise(sessions: Sessions) {
     let all = async move {
         paging(&sessions).await;
         labels(&sessions).await;
+        progress(&sessions).await;
         forks(&sessions).await;
         deferred_calls(&sessions).await;
         refusals(&sessions).await;
@@ -90,6 +91,21 @@ async fn labels(sessions: &Sessions) {
 
     sessions.delete(&id).await.unwrap();
     assert!(matches!(sessions.info(&id).await, Err(Error::NotFound(_))));
+}
+
+async fn progress(sessions: &Sessions) {
+    let id = stored(sessions, turns(1)).await;
+    let state = async || {
+        (sessions.is_running(&id).await.unwrap(), sessions.info(&id).await.unwrap().cost_usd)
+    };
+    assert_eq!(state().await, (false, None));
+    let running = sessions.open(&id).await.unwrap();
+    assert_eq!(state().await, (true, None));
+    let cost =
+        |usd: f64| Entry::new(&json!({ "type": "cost-state", "totalCostUSD": usd })).unwrap();
+    running.append(&Part::MAIN, [cost(0.25), cost(0.5)]);
+    running.close().await.unwrap();
+    assert_eq!(state().await, (false, Some(0.5)));
 }
 
 async fn forks(sessions: &Sessions) {

@@ -123,11 +123,29 @@ async fn another_process_holds_the_lock_until_it_is_killed() {
     let said = BufReader::new(holder.stderr.take().unwrap()).lines().next().unwrap().unwrap();
     assert_eq!(said, "holding");
     assert!(matches!(sessions.open(&id).await, Err(Error::Busy(_))));
+    assert!(sessions.is_running(&id).await.unwrap());
 
     holder.kill().unwrap();
     holder.wait().unwrap();
+    assert!(!sessions.is_running(&id).await.unwrap());
     sessions.open(&id).await.unwrap().close().await.unwrap();
     if cfg!(unix) {
         assert_eq!(fs::read_dir(dir.path().join("longrein/locks")).unwrap().count(), 0);
     }
+}
+
+#[tokio::test]
+async fn a_run_waits_for_one_who_only_looks_at_its_lock() {
+    let Saved { dir, sessions, id } = saved(lines(&turns(1)).join("\n")).await;
+    let locks = dir.path().join("longrein/locks");
+    fs::create_dir_all(&locks).unwrap();
+    let look = fs::File::create(locks.join(id.as_str())).unwrap();
+    look.lock_shared().unwrap();
+    assert!(!sessions.is_running(&id).await.unwrap());
+
+    let mut opening = std::pin::pin!(sessions.open(&id));
+    let a_moment = std::time::Duration::from_millis(50);
+    assert!(tokio::time::timeout(a_moment, &mut opening).await.is_err());
+    look.unlock().unwrap();
+    opening.await.unwrap().close().await.unwrap();
 }

@@ -48,7 +48,8 @@ async fn assert_same_messages(machine: &Machine, id: &SessionId) -> Value {
 }
 
 async fn assert_same_list(machine: &Machine, ours: ListOptions, theirs: Value, count: usize) {
-    let ours = without(json!(machine.sessions().list(ours).await.unwrap()), &["deferred"]);
+    let ours = machine.sessions().list(ours).await.unwrap();
+    let ours = without(json!(ours), &["deferred", "costUsd"]);
     let mut theirs = official(machine, "listSessions", json!([theirs])).await;
     for info in theirs.as_array_mut().unwrap() {
         info["archived"] = (info["archived"] == true).into();

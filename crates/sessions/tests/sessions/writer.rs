@@ -55,6 +55,9 @@ impl SessionStore for Flaky {
     async fn release(&self, lease: &Lease) -> Result<()> {
         self.reach()?.release(lease).await
     }
+    async fn is_leased(&self, key: &SessionKey) -> Result<bool> {
+        self.reach()?.is_leased(key).await
+    }
     async fn annotate(&self, key: &SessionKey, entry: &Entry) -> Result<()> {
         self.reach()?.annotate(key, entry).await
     }

@@ -174,6 +174,10 @@ impl SessionStore for FileStore {
         }
     }
 
+    async fn is_leased(&self, key: &SessionKey) -> Result<bool> {
+        self.on_disk(key, |folder, key| Lock::is_held(&folder.lock_path(key))).await
+    }
+
     async fn append(
         &self,
         lease: &Lease,

@@ -154,6 +154,12 @@ impl SessionStore for PostgresStore {
         self.about(&lease.key, sql, &[&lease.token.cast_signed()]).await.map(drop)
     }
 
+    async fn is_leased(&self, key: &SessionKey) -> Result<bool> {
+        let sql =
+            "SELECT FROM longrein_sessions WHERE project = $1 AND id = $2 AND expires > now()";
+        Ok(!self.about(key, sql, &[]).await?.is_empty())
+    }
+
     async fn append(
         &self,
         lease: &Lease,
