@@ -247,6 +247,9 @@ mod hanging {
         async fn release(&self, lease: &Lease) -> Result<()> {
             self.store.release(lease).await
         }
+        async fn is_leased(&self, key: &SessionKey) -> Result<bool> {
+            self.store.is_leased(key).await
+        }
         async fn annotate(&self, key: &SessionKey, entry: &Entry) -> Result<()> {
             self.store.annotate(key, entry).await
         }

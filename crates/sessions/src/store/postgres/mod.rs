@@ -155,8 +155,8 @@ impl SessionStore for PostgresStore {
     }
 
     async fn is_leased(&self, key: &SessionKey) -> Result<bool> {
-        let sql =
-            "SELECT FROM longrein_sessions WHERE project = $1 AND id = $2 AND expires > now()";
+        let sql = "SELECT number FROM longrein_sessions
+                   WHERE project = $1 AND id = $2 AND expires > now()";
         Ok(!self.about(key, sql, &[]).await?.is_empty())
     }
 
