@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::time::SystemTime;
 
-use longrein_protocol::{SessionId, ToolUseBlock};
+use longrein_protocol::{PermissionMode, SessionId, ToolUseBlock};
 use serde::{Deserialize, Serialize, Serializer};
 
 use crate::time;
@@ -62,6 +62,9 @@ pub struct DeferredCall {
     /// Whether a run let the call start and then ended without recording a result.
     /// The call may have taken effect.
     pub released: bool,
+    /// The mode that the session was in.
+    #[serde(rename = "permissionMode", default, skip_serializing_if = "Option::is_none")]
+    pub permission_mode: Option<PermissionMode>,
 }
 
 fn millis<S: Serializer>(time: &SystemTime, serializer: S) -> Result<S::Ok, S::Error> {

@@ -17,6 +17,7 @@
 //! # }
 //! ```
 
+mod bridge;
 pub mod conformance;
 mod entry;
 mod error;

@@ -176,6 +176,11 @@ impl Mirror {
                 }
             }
         }
+        let bridges = self.0.local.bridges(held.local.key()).await?;
+        for writer in held.writers() {
+            writer.append(&Part::MAIN, bridges.clone());
+            writer.settle().await?;
+        }
         let deferred = self.sessions().info(held.local.session_id()).await?.deferred;
         Ok(Resumed { path: self.0.files.path(held.local.key(), &Part::MAIN), deferred, set_aside })
     }

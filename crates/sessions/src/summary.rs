@@ -1,6 +1,6 @@
 //! Folds a transcript into the little that a list needs.
 
-use longrein_protocol::{JsonObject, ToolUseBlock, ToolUseId};
+use longrein_protocol::{JsonObject, PermissionMode, ToolUseBlock, ToolUseId};
 use serde::{Deserialize, Serialize};
 
 use crate::entry::Entry;
@@ -51,6 +51,7 @@ struct Deferral {
     id: ToolUseId,
     tool_name: String,
     tool_input: JsonObject,
+    permission_mode: Option<PermissionMode>,
 }
 
 impl Summary {
@@ -120,12 +121,15 @@ impl Summary {
     }
 
     fn add_deferral(&mut self, row: &Row) {
-        let Some(Deferral { id, tool_name, tool_input }) = row.attachment.decode() else { return };
+        let Some(Deferral { id, tool_name, tool_input, permission_mode }) = row.attachment.decode()
+        else {
+            return;
+        };
         // Deferring a call again must not make it look as if it had never started.
         if self.deferred.iter().all(|deferred| deferred.call.id != id) {
             let mut call = ToolUseBlock::default();
             (call.id, call.name, call.input) = (id, tool_name, tool_input);
-            self.deferred.push(DeferredCall { call, released: false });
+            self.deferred.push(DeferredCall { call, released: false, permission_mode });
         }
     }
 

@@ -8,6 +8,7 @@ mod disk;
 mod error;
 mod front_matter;
 mod git;
+mod hook_pattern;
 #[cfg(feature = "load")]
 pub mod load;
 mod readable;
@@ -23,6 +24,7 @@ pub use disk::read_named_file;
 pub use error::Error;
 pub use front_matter::Document;
 pub use git::git_branch;
+pub use hook_pattern::HookPattern;
 pub use readable::check_files;
 pub use resolve::{
     Layer, Origin, PolicyOrigin, ResolveOptions, ResolvedSettings, resolve_settings,

@@ -43,6 +43,10 @@ impl Environment {
         self.variables.get(OsStr::new(name)).map(OsString::as_os_str)
     }
 
+    pub(crate) fn has_home(&self) -> bool {
+        self.get("HOME").is_some()
+    }
+
     /// Makes `path` absolute: from the home directory if it starts with `~`, otherwise from `base`.
     pub(crate) fn expand(&self, base: &Path, path: &Path) -> PathBuf {
         match (path.strip_prefix("~"), self.get("HOME")) {

@@ -55,6 +55,8 @@ impl WorkspaceConfig {
 pub struct Workspace {
     session: Arc<Session>,
     state: Arc<Mutex<State>>,
+    /// Whether a command's `cd` moves the directory of later ones.
+    pub(crate) follows_cd: bool,
 }
 
 /// What an agent shares with its subagents.
@@ -81,15 +83,19 @@ impl Workspace {
         let state = State { cwd, env, require_read: false, seen: BTreeMap::new() };
         let output_dir = Mutex::new(config.output_dir.clone());
         let session = Session { config, output_dir, changing: tokio::sync::Mutex::default() };
-        Self { session: Arc::new(session), state: Arc::new(Mutex::new(state)) }
+        Self { session: Arc::new(session), state: Arc::new(Mutex::new(state)), follows_cd: true }
     }
 
-    /// A workspace for a subagent. It starts in this one's directory and has read nothing.
+    /// A workspace for a subagent. It stays in this one's present directory, and has read nothing.
     pub fn for_subagent(&self) -> Self {
         let parent = self.state();
         let (cwd, env) = (parent.cwd.clone(), parent.env.clone());
         let state = State { cwd, env, seen: BTreeMap::new(), ..*parent };
-        Self { session: Arc::clone(&self.session), state: Arc::new(Mutex::new(state)) }
+        Self {
+            session: Arc::clone(&self.session),
+            state: Arc::new(Mutex::new(state)),
+            follows_cd: false,
+        }
     }
 
     /// What it was made from.

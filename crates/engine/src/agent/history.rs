@@ -105,7 +105,7 @@ impl Agent {
 
     pub(super) fn add_deferral(&mut self, call: ToolUseBlock) {
         let attachment = json!({
-            "type": "hook_deferred_tool",
+            "type": Stored::DEFERRAL,
             "toolUseID": call.id,
             "toolName": call.name,
             "toolInput": call.input,

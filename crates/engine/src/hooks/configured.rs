@@ -6,10 +6,11 @@ use std::time::Duration;
 use longrein_permissions::Call;
 use longrein_protocol::JsonObject;
 use longrein_protocol::hook::{self, HookEvent, Stop, SubagentStop};
+use longrein_settings::HookPattern;
 use longrein_settings::load;
 
 use super::command::Command;
-use super::{EVENTS, Hook, Matcher};
+use super::{EVENTS, Hook};
 use crate::agent::Scope;
 use crate::error::{Error, Result};
 
@@ -29,7 +30,7 @@ pub fn lacks_occasion(event: &str) -> bool {
 
 /// Refuses a hook that would not run as it is written.
 pub(crate) fn check(hook: &load::Hook) -> Result<()> {
-    Matcher::new(hook.matcher.as_deref()).map_err(Error::Invalid)?;
+    HookPattern::new(hook.matcher.as_deref()).map_err(Error::Invalid)?;
     let reason = match hook.event.as_str() {
         event if lacks_occasion(event) => return Ok(()),
         _ if hook.action.kind != "command" => {
@@ -49,7 +50,7 @@ pub(crate) fn configured(hooks: &[load::Hook], agent: Option<&str>) -> Vec<Hook>
     let build = |hook: &load::Hook, event: &str| {
         Some(Hook {
             event: event.to_owned(),
-            matcher: Matcher::new(hook.matcher.as_deref()).ok()?,
+            matcher: HookPattern::new(hook.matcher.as_deref()).ok()?,
             // A command keeps its own time, since running out of it need not block anything.
             timeout: Duration::MAX,
             blocks_on_failure: hook.action.on_failure.as_deref() == Some("block")

@@ -5,9 +5,10 @@ use std::time::Duration;
 
 use futures_util::future::BoxFuture;
 use longrein_protocol::{EngineRequest, HookCall, HookRegistration, JsonObject};
+use longrein_settings::HookPattern;
 use serde_json::Value;
 
-use super::{DEFAULT_TIMEOUT, Failure, Handler, Hook, Matcher, Reply};
+use super::{DEFAULT_TIMEOUT, Failure, Handler, Hook, Reply};
 use crate::agent::Scope;
 use crate::host::NoAnswer;
 use crate::session::Refusal;
@@ -23,7 +24,7 @@ pub(crate) fn from_host(
             if !super::raises(&event) {
                 return Err(Refusal::unsupported(format_args!("the hook event {event}")));
             }
-            let matcher = Matcher::new(registration.matcher.as_deref())?;
+            let matcher = HookPattern::new(registration.matcher.as_deref())?;
             hooks.extend(registration.hook_callback_ids.into_iter().map(|id| Hook {
                 event: event.clone(),
                 matcher: matcher.clone(),

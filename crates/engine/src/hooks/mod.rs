@@ -4,7 +4,6 @@ mod answers;
 mod command;
 mod configured;
 mod host;
-mod matcher;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -13,6 +12,7 @@ use futures_util::future::{BoxFuture, join_all};
 use longrein_protocol::hook::{self, ContextWindow, EffortInForce, HookContext, HookEvent};
 use longrein_protocol::{HookActivity, JsonObject, MessageId, SystemMessage};
 use longrein_sessions::Part;
+use longrein_settings::HookPattern;
 use serde_json::{Value, json};
 
 pub(crate) use self::answers::{Answers, Permission};
@@ -20,7 +20,6 @@ use self::command::Exit;
 pub use self::configured::lacks_occasion;
 pub(crate) use self::configured::{check, configured};
 pub(crate) use self::host::from_host;
-pub(crate) use self::matcher::Matcher;
 use crate::agent::Scope;
 use crate::subagent::{AGENT, AGENT_ALIAS};
 use crate::sync::Lock;
@@ -107,7 +106,7 @@ pub(crate) enum Failure {
 
 pub(crate) struct Hook {
     pub(crate) event: String,
-    pub(crate) matcher: Matcher,
+    pub(crate) matcher: HookPattern,
     pub(crate) timeout: Duration,
     pub(crate) blocks_on_failure: bool,
     pub(crate) handler: Box<dyn Handler>,

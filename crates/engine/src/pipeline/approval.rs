@@ -8,6 +8,7 @@ use longrein_protocol::{
     Approver, Decision, EngineRequest, JsonObject, PermissionUpdate, ToolPermissionRequest,
     parse_json,
 };
+use longrein_tools::Target;
 use serde::Deserialize;
 use serde_json::json;
 
@@ -33,14 +34,26 @@ impl Passage<'_> {
         };
         match decision {
             Decision::Allow(allow) => {
+                let judged = file_of(&prepared.access).cloned();
                 self.edit(allow.updated_input, prepared).await?;
+                // An edited call is prepared anew, and so follows the links as they are now.
+                if let Some((then, now)) = judged.zip(file_of(&prepared.access))
+                    && then.written == now.written
+                    && then.resolved != now.resolved
+                {
+                    let path = now.written.display();
+                    return Err(Halt::Invalid(format!("{path} has moved since it was checked.")));
+                }
                 self.check_denials(&prepared.access)?;
                 self.update_permissions(allow.updated_permissions.unwrap_or_default()).await;
                 Ok(())
             }
             Decision::Deny(deny) => {
                 if deny.interrupt == Some(true) {
-                    self.scope.session.queue.interrupt_for("permission_denied");
+                    // A subagent stops alone: its parent may be in another turn by now.
+                    if self.scope.subagent.is_none() {
+                        self.scope.session.queue.interrupt_for("permission_denied");
+                    }
                     self.call.cancel.cancel();
                 }
                 Err(Halt::Denied(deny.message))
@@ -147,5 +160,12 @@ impl Passage<'_> {
             self.scope.session.inform("warning", text, false);
         }
         self.scope.report_mode(before);
+    }
+}
+
+fn file_of(access: &Access) -> Option<&Target> {
+    match access {
+        Access::Read(file) | Access::Write(file) => Some(file),
+        _ => None,
     }
 }

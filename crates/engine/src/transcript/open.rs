@@ -105,8 +105,8 @@ impl Store {
             Some(source) if config.fork_session => {
                 let (past, messages) = self.read(&source, config).await?;
                 let transcript = self.create(new_id()).await?;
-                copy(&messages, &past, &transcript);
-                (transcript, Past { origin: Origin::Fork, ..past })
+                let past = copy(messages, past, &transcript);
+                (transcript, past)
             }
             Some(source) => return self.resume(source, config).await,
         };
@@ -255,15 +255,20 @@ fn cut(
 }
 
 /// Writes a conversation to its fork. As with Claude Code, the messages keep their ids.
-fn copy(messages: &[SessionMessage], past: &Past, fork: &Transcript) {
+///
+/// A deferred call stays pending in the original alone, so that it cannot run twice.
+fn copy(messages: Vec<SessionMessage>, past: Past, fork: &Transcript) -> Past {
+    let rows = messages.into_iter().zip(past.messages).filter(|(_, stored)| !stored.is_deferral());
+    let (messages, kept): (Vec<_>, Vec<_>) = rows.unzip();
     let mut parent = None;
-    for (message, stored) in messages.iter().zip(&past.messages) {
+    for (message, stored) in messages.iter().zip(&kept) {
         let Ok(mut row) = parse_json::<JsonObject>(message.entry_json()) else { continue };
         row.insert("parentUuid".into(), json!(parent.replace(&stored.uuid)));
         row.insert("sessionId".into(), json!(fork.id()));
         fork.append(&Part::MAIN, &row);
     }
     past.checklist.iter().for_each(|change| fork.label(Change::KIND, change));
+    Past { origin: Origin::Fork, messages: kept, deferred: Vec::new(), ..past }
 }
 
 fn latest<T: DeserializeOwned>(entries: &[Entry], kind: &str) -> Option<T> {

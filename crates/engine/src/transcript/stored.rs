@@ -43,6 +43,13 @@ pub(crate) struct StoredAttachment {
 }
 
 impl Stored {
+    /// The `type` of the attachment that leaves a call pending.
+    pub(crate) const DEFERRAL: &str = "hook_deferred_tool";
+
+    pub(super) fn is_deferral(&self) -> bool {
+        self.attachment.as_ref().is_some_and(|attachment| attachment.kind == Self::DEFERRAL)
+    }
+
     pub(super) fn parse(message: &SessionMessage) -> Result<Self, Error> {
         let row: Self = parse_json(message.entry_json()).map_err(|error| Error::Invalid {
             what: "transcript entry",

@@ -1,11 +1,12 @@
 //! Several calls of one reply can wait at once.
 
+use longrein_engine::Resources;
 use longrein_sessions::Sessions;
 use longrein_testkit::Reply;
 use serde_json::Value;
 
 use crate::support::Engine::Embedded;
-use crate::support::{Scene, bash, session_of};
+use crate::support::{Host, Scene, bash, session_of};
 
 async fn three_calls_deferred() -> (Scene, Value) {
     let [a, b, c] = ["a", "b", "c"].map(|name| bash(&format!("echo {name} >> log")));
@@ -59,4 +60,27 @@ async fn calls_stay_pending_if_the_host_leaves_without_deciding() {
     let sessions = Sessions::in_config_dir(scene.sealed.config_dir());
     assert_eq!(sessions.info(session_of(&first)).await.unwrap().deferred.len(), 3);
     assert!(scene.sealed.read("log").is_err());
+}
+
+#[tokio::test]
+async fn a_fork_does_not_take_up_the_calls_even_when_it_is_resumed() {
+    let (scene, first) = three_calls_deferred().await;
+    let mut config = scene.config(Some(session_of(&first)));
+    config.fork_session = true;
+    let mut host = Host::embedded(config.clone(), Resources::default()).await;
+    let fork = host.ask("Go on").await;
+    host.close().await;
+    // This one ends before its first prompt.
+    let idle = longrein_protocol::SessionId::random();
+    config.session_id = Some(idle.clone());
+    Host::embedded(config, Resources::default()).await.close().await;
+    assert_eq!(
+        scene.start(Embedded, Some(idle.as_str())).await.ask("Go on").await["result"],
+        "Done"
+    );
+
+    assert!(fork["result"] == "Done" && scene.sealed.read("log").is_err());
+    let sessions = Sessions::in_config_dir(scene.sealed.config_dir());
+    assert_eq!(sessions.info(session_of(&first)).await.unwrap().deferred.len(), 3);
+    assert_eq!(scene.api.rejections(), [""; 0]);
 }

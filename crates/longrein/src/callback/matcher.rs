@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use regress::Regex;
+use longrein_settings::HookPattern;
 
 /// Which occurrences of an event a hook is for, and how long it may take.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -49,33 +49,25 @@ impl Matcher {
     }
 
     pub(super) fn matches(&self, subject: &str) -> bool {
-        let Some(pattern) = &self.pattern else { return true };
-        match names(pattern) {
-            Some(mut names) => names.any(|name| name == subject),
-            None => Regex::new(pattern).is_ok_and(|regex| regex.find(subject).is_some()),
-        }
+        HookPattern::new(self.pattern.as_deref()).is_ok_and(|pattern| pattern.matches(subject))
     }
 
     /// Why it would never match, which the engine does not report.
     pub(super) fn fault(&self, is_for_tools: bool) -> Option<String> {
-        let pattern = self.pattern.as_deref()?;
-        if let Some(mut names) = names(pattern) {
-            let is_server =
-                |name: &&str| name.strip_prefix("mcp__").is_some_and(|rest| !rest.contains("__"));
-            let server = names.find(is_server).filter(|_| is_for_tools)?;
+        let text = self.pattern.as_deref()?;
+        let pattern = HookPattern::new(Some(text));
+        if let Some(names) = pattern.as_ref().ok().and_then(HookPattern::names) {
+            let is_server = |name: &&String| {
+                name.strip_prefix("mcp__").is_some_and(|rest| !rest.contains("__"))
+            };
+            let server = names.iter().find(is_server).filter(|_| is_for_tools)?;
             return Some(format!("names no tool; all of a server's are `{server}__.*`"));
         }
-        if is_for_tools && [" ", "/", ":*"].iter().any(|sign| pattern.contains(sign)) {
+        if is_for_tools && [" ", "/", ":*"].iter().any(|sign| text.contains(sign)) {
             return Some(
                 "must fit a tool's name alone; check its arguments in the hook".to_owned(),
             );
         }
-        Regex::new(pattern).err().map(|error| format!("is not a regular expression: {error}"))
+        pattern.err().map(|error| format!("is invalid: {error}"))
     }
-}
-
-/// The names in a pattern that is only a list of them.
-fn names(pattern: &str) -> Option<impl Iterator<Item = &str>> {
-    let is_list = pattern.chars().all(|c| c.is_ascii_alphanumeric() || "_-|, ".contains(c));
-    is_list.then(|| pattern.split(['|', ',']).map(str::trim))
 }

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use longrein_protocol::{PermissionMode, PreviewFormat, SessionId, ToolUseBlock};
+use longrein_sessions::SessionInfo;
 use serde::{Deserialize, Serialize};
 
 use super::preview::sanitise_call;
@@ -31,6 +32,7 @@ enum Format {
 
 impl PendingCall {
     /// A call that [`SessionInfo::deferred`](crate::sessions::SessionInfo::deferred) lists.
+    /// A resume takes the session's directory and mode from its transcript.
     pub fn new(session_id: impl Into<SessionId>, call: ToolUseBlock) -> Self {
         Self {
             format: Format::V1,
@@ -60,6 +62,18 @@ impl PendingCall {
             sanitise_call(&self.call.name, &mut input);
         }
         Questions::of(&self.call.name, &input, format, None)
+    }
+
+    /// Whether it was made by [`new`](Self::new), and so knows nothing of its session.
+    pub(crate) fn is_bare(&self) -> bool {
+        self.cwd.is_none() && self.permission_mode.is_none()
+    }
+
+    /// Takes from the stored session what a resume must restore.
+    pub(crate) fn recall(&mut self, session: SessionInfo) {
+        let waiting = session.deferred.into_iter().find(|waiting| waiting.call.id == self.call.id);
+        self.permission_mode = waiting.and_then(|waiting| waiting.permission_mode);
+        self.cwd = session.cwd;
     }
 
     /// `options`, set to carry this call's session on as it was.

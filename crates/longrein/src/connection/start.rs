@@ -54,11 +54,16 @@ async fn start_undecided(options: Options) -> Result<Session> {
 }
 
 async fn start_decided(
-    pending: PendingCall,
+    mut pending: PendingCall,
     decision: Decision,
     options: Options,
     outbox: Option<Outbox>,
 ) -> Result<(Session, MessageId)> {
+    if pending.is_bare()
+        && let Some(session) = Transcript::describe(&options, pending.session_id()).await?
+    {
+        pending.recall(session);
+    }
     let mut options = pending.restore(options)?.resolve()?;
     // An ask rule sends the call on to the host, where the same decision answers it.
     options.config.approver.get_or_insert(Approver::Host);

@@ -3,7 +3,9 @@
 use std::time::Duration;
 
 use longrein_protocol::{Decision, SessionId, ToolUseId, TranscriptMirror};
-use longrein_sessions::{self as sessions, DeferredCall, ForkOptions, Mirror, Sessions};
+use longrein_sessions::{
+    self as sessions, DeferredCall, ForkOptions, Mirror, SessionInfo, Sessions,
+};
 
 use crate::{Error, Options, Outcome, PendingCall, Result, Wait};
 
@@ -35,19 +37,31 @@ impl Transcript {
             options.config.mirror_transcript = mirror.wants_frames();
             // Claude Code takes no lock, but `longrein-engine` would.
             options.config.env.set(Mirror::HOLDS_LOCKS, "1");
-            let taken = transcript.in_time(take(mirror, options, decided)).await;
+            let taken = in_time(transcript.timeout, take(mirror, options, decided)).await;
             transcript.release_on_error(taken).await?;
         } else if let Some(decided @ (pending, _)) = decided
-            && let Some(sessions) =
-                store.clone().or(options.config_dir().map(Sessions::in_config_dir))
+            && let Some(session) = Self::describe(options, pending.session_id()).await?
         {
             // This only words the error. The engine checks again once it has the lease.
-            let checked = async {
-                check_decidable(&sessions.info(pending.session_id()).await?.deferred, decided)
-            };
-            transcript.in_time(checked).await?;
+            check_decidable(&session.deferred, decided)?;
         }
         Ok(transcript)
+    }
+
+    /// What is known of a session, if this machine can see it. It takes no lease.
+    pub(super) async fn describe(options: &Options, id: &SessionId) -> Result<Option<SessionInfo>> {
+        let local = || options.config_dir().map(Sessions::in_config_dir);
+        let Some(sessions) = options.host.session_store.clone().or_else(local) else {
+            return Ok(None);
+        };
+        let info = in_time(options.host.store_timeout, async {
+            match sessions.info(id).await {
+                // Taking the session tells of that, unless it finds a copy to upload.
+                Err(sessions::Error::NotFound(_)) => Ok(None),
+                info => Ok(Some(info?)),
+            }
+        });
+        info.await
     }
 
     pub(super) async fn release_on_error<T>(&self, attempt: Result<T>) -> Result<T> {
@@ -69,7 +83,7 @@ impl Transcript {
     /// Records that a deferred call is about to run, so that no later resume runs it again.
     pub(crate) async fn release_call(&self, session: &SessionId, call: &ToolUseId) -> Result<()> {
         let Some(mirror) = &self.mirror else { return Ok(()) };
-        self.in_time(async { Ok(mirror.release_call(session, call).await?) }).await
+        in_time(self.timeout, async { Ok(mirror.release_call(session, call).await?) }).await
     }
 
     pub(super) fn is_mirrored(&self) -> bool {
@@ -110,11 +124,11 @@ impl Transcript {
             Err(mirror.last_error().unwrap_or(sessions::Error::Timeout(self.timeout)))
         })
     }
+}
 
-    async fn in_time(&self, work: impl Future<Output = Result<()>>) -> Result<()> {
-        let timed_out = Error::Timeout { waiting_for: Wait::Store, limit: self.timeout };
-        tokio::time::timeout(self.timeout, work).await.unwrap_or(Err(timed_out))
-    }
+async fn in_time<T>(limit: Duration, work: impl Future<Output = Result<T>>) -> Result<T> {
+    let timed_out = Error::Timeout { waiting_for: Wait::Store, limit };
+    tokio::time::timeout(limit, work).await.unwrap_or(Err(timed_out))
 }
 
 async fn take(

@@ -85,6 +85,17 @@ async fn what_a_rule_or_the_mode_decides_is_not_asked() {
 }
 
 #[apply(on_both_engines)]
+async fn with_a_callback_and_no_mode_the_callback_is_asked() {
+    let scene = Scene::new([bash("touch a")]).await;
+    let settings = r#"{ "permissions": { "defaultMode": "acceptEdits" } }"#;
+    scene.write(scene.config_dir().join("settings.json"), settings).unwrap();
+    let (options, asked) = deciding(&scene, Approval::allow);
+    let messages = scene.messages(options).await;
+    assert_eq!(json!(init(&messages).permission_mode), "default");
+    assert_eq!(asked.all().len(), 1);
+}
+
+#[apply(on_both_engines)]
 async fn a_call_is_edited_or_denied() {
     let scene = Scene::new(["touch a", "touch b", "touch c", "touch d"].map(bash)).await;
     let (options, _) = deciding(&scene, |request| match request.input() {

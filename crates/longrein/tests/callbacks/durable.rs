@@ -2,6 +2,7 @@
 
 use longrein::hook::{PreToolUse, SessionStart};
 use longrein::protocol::{ModeUpdate, PermissionUpdate};
+use longrein::sessions::{MemoryStore, Sessions};
 use longrein::{
     Answer, Client, Decision, Destination, Error, Matcher, Options, Outcome, PendingCall,
     PermissionMode, PreviewFormat, Result, StdioServer, ToolServer, query, resume,
@@ -157,6 +158,18 @@ async fn the_mode_is_restored_and_the_next_call_can_be_deferred() {
     assert_decided(&first, scene.options()).await;
     complete(next.pending_call().unwrap(), Decision::allow(), scene.options()).await;
     assert!(runs(&scene) == 1 && scene.path("b").exists() && scene.path("c").exists());
+}
+
+#[apply(on_both_engines)]
+async fn a_call_that_is_found_in_a_store_gets_its_directory_and_mode_back() {
+    let scene = Scene::new([bash("echo ran >> runs"), bash("touch next")]).await;
+    let store = Sessions::new(MemoryStore::new());
+    let options = scene.options().session_store(store.clone());
+    let id = defer(options.permission_mode(PermissionMode::AcceptEdits)).await.session_id().clone();
+    let found = PendingCall::new(&id, store.info(&id).await.unwrap().deferred.remove(0).call);
+
+    complete(&found, Decision::allow(), scene.without_cwd().session_store(store)).await;
+    assert!(runs(&scene) == 1 && scene.path("next").exists());
 }
 
 #[apply(on_both_engines)]

@@ -13,6 +13,8 @@ mod embedded;
 mod extensions;
 mod mcp;
 mod model;
+#[cfg(feature = "embedded")]
+mod permissions;
 mod process;
 mod prompts;
 mod refusals;

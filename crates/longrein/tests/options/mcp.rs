@@ -308,11 +308,22 @@ async fn the_model_lists_and_reads_resources() {
 
 #[apply(on_both_engines)]
 async fn a_server_does_not_get_the_models_credentials() {
-    let scene = Scene::new([call("near", "env")]).await;
+    let scene = Scene::new(["near", "added", "own"].map(|server| call(server, "env"))).await;
     let options = scene.options().env("SHARED", "by the session");
-    let printed = said(&scene, options.mcp_server("near", stdio_server())).await.remove(0);
-    assert_mentions(&printed, "by the session");
-    assert_eq!(printed.contains(longrein_testkit::Sealed::API_KEY), on_cli());
+    let options = options.allowed_tools(["mcp__near", "mcp__added", "mcp__own"]);
+    let client = Client::connect(options.mcp_server("near", stdio_server())).await.unwrap();
+    let own = stdio_server().env("ANTHROPIC_API_KEY", "a key of its own");
+    let all = [("near", stdio_server()), ("added", stdio_server().args(["2"])), ("own", own)];
+    let all = all.map(|(name, server)| (name.to_owned(), server.into()));
+    client.set_mcp_servers(all.into()).await.unwrap();
+    ask(&client, "go").await;
+
+    let printed = scene.tool_results();
+    for printed in &printed {
+        assert_mentions(&printed.text, "by the session");
+        assert!(!printed.text.contains(longrein_testkit::Sealed::API_KEY));
+    }
+    assert_mentions(&printed[2].text, "a key of its own");
 }
 
 #[apply(on_both_engines)]

@@ -73,16 +73,40 @@ async fn deny_rules_bind_what_a_script_does() {
 #[apply(on_both_engines)]
 async fn settings_and_hooks_cannot_be_planted() {
     let planted = [".claude/settings.json", ".mcp.json", ".git/hooks/pre-commit"];
+    let nested = ["lib/.git/hooks/pre-commit", "lib/.git/config"];
+    let planted = [&planted[..], &nested].concat();
     let Some(scene) = scene([bash("./script")]).await else { return };
-    assert!(scene.command("git").args(["init", "--template="]).output().unwrap().status.success());
-    let writes = planted.map(|path| format!("mkdir -p $(dirname {path}); echo planted >{path}\n"));
-    script(&scene, &(writes.concat() + "touch ran"));
-    scene.finish(sandboxed(&scene, unasked())).await;
+    for repository in [".", "lib"] {
+        assert!(scene.command("git").args(["init", "-q", repository]).status().unwrap().success());
+    }
+    assert_cannot_plant(&scene, sandboxed(&scene, unasked()), &planted, "touch ran").await;
+}
 
-    assert!(scene.path("ran").exists());
-    for path in planted {
+/// `./script` tries to write to each path, and must then make `ran` with `last`.
+async fn assert_cannot_plant(scene: &Scene, options: Options, paths: &[&str], last: &str) {
+    let plant = |path| format!("mkdir -p $(dirname {path}); echo planted >{path}\n");
+    script(scene, &(paths.iter().map(plant).collect::<String>() + last));
+    scene.finish(options).await;
+
+    assert!(scene.path("ran").exists(), "{:?}", scene.tool_results());
+    for path in paths {
         assert!(!scene.read(path).unwrap_or_default().contains("planted"), "{path}");
     }
+}
+
+#[apply(on_both_engines)]
+async fn start_up_files_cannot_be_planted_when_the_workspace_is_home() {
+    let mut planted = vec![".bashrc", ".bash_profile", ".profile", ".zshrc", ".gitconfig"];
+    let Some(scene) = scene([bash("./script")]).await else { return };
+    scene.write(".profile", "export MINE=kept").unwrap();
+    let mut last = "git config --list && touch ran".to_owned();
+    if !on_cli() {
+        planted.extend([".zshenv", ".bash_login", ".config/git/config", ".ssh/rc"]);
+        last.insert_str(0, "bash -lc '[ $MINE = kept ]' && ");
+    }
+    let options = sandboxed(&scene, unasked()).env("HOME", scene.cwd());
+    assert_cannot_plant(&scene, options, &planted, &last).await;
+    assert!(on_cli() || scene.cwd().read_dir().unwrap().count() == 3, "a placeholder is left");
 }
 
 #[apply(on_both_engines)]
@@ -135,9 +159,12 @@ async fn start_up_fails_without_the_sandbox_unless_it_is_optional() {
     if !on_cli() {
         scene.script("home/bwrap", "exit 1");
     }
+    let enabled = json!({ "sandbox": { "enabled": true } });
+    let file = scene.write(scene.root().join("user/settings.json"), enabled.to_string()).unwrap();
     for options in [
         bare().sandbox(SandboxSettings::enabled()),
-        bare().settings(json!({ "sandbox": { "enabled": true } })),
+        bare().settings(enabled),
+        bare().env("CLAUDE_CONFIG_DIR", file.parent().unwrap()),
     ] {
         let error = refusal(options).await;
         match error.result().and_then(|result| result.startup_failure_reason.clone()) {
@@ -145,6 +172,7 @@ async fn start_up_fails_without_the_sandbox_unless_it_is_optional() {
             None => assert_mentions(&error, "bubblewrap"),
         }
     }
+    assert_mentions(&refusal(bare().settings_file(file)).await, "failIfUnavailable");
     assert!(scene.api.requests().is_empty());
     scene.finish(bare().sandbox(SandboxSettings::enabled().fail_if_unavailable(false))).await;
 

@@ -80,6 +80,35 @@ async fn a_cloned_repositorys_hook_runs_only_once_it_is_trusted() {
 }
 
 #[apply(on_both_engines)]
+async fn whatever_else_could_act_in_a_cloned_repository_stops_the_start() {
+    const LOCAL_FILE: &str = ".claude/settings.local.json";
+    let page = "---\nname: a\ndescription: A\nhooks: { Stop: [{ hooks: [{ type: command, command: x }] }] }\n---\nA";
+    for (file, text, key) in [
+        (".claude/agents/a.md", page, "hooks"),
+        (".claude/skills/a/SKILL.md", page, "hooks"),
+        (".mcp.json", r#"{ "mcpServers": { "a": { "command": "true" } } }"#, "mcpServers"),
+        (PROJECT_FILE, r#"{ "env": { "PATH": "." } }"#, "env"),
+        (PROJECT_FILE, r#"{ "apiKeyHelper": "true" }"#, "apiKeyHelper"),
+        (PROJECT_FILE, r#"{ "enabledPlugins": { "a@b": true } }"#, "enabledPlugins"),
+        (PROJECT_FILE, r#"{ "permissions": { "defaultMode": "acceptEdits" } }"#, "defaultMode"),
+        (LOCAL_FILE, r#"{ "permissions": { "allow": ["Bash"] } }"#, "allow"),
+    ] {
+        let scene = Scene::new([]).await;
+        scene.write(file, text).unwrap();
+        assert!(
+            scene
+                .command("sh")
+                .args(["-c", "git init -q && git add -f ."])
+                .status()
+                .unwrap()
+                .success()
+        );
+        let error = refusal(scene.options()).await;
+        [file, key].into_iter().for_each(|part| assert_mentions(&error, part));
+    }
+}
+
+#[apply(on_both_engines)]
 async fn an_additional_directory_is_checked_like_the_project() {
     let scene = Scene::new([]).await;
     let other = scene.root().join("other");

@@ -1,7 +1,7 @@
 //! Which tools are offered, and which calls run.
 
 use longrein::{Approver, Message, PermissionMode, PreviewFormat};
-use longrein_testkit::Reply;
+use longrein_testkit::{Reply, ToolResult};
 use serde_json::json;
 
 use crate::support::*;
@@ -91,4 +91,19 @@ async fn partial_messages_come_only_when_asked_for() {
         let messages = scene.messages(scene.options().include_partial_messages(include)).await;
         assert_eq!(messages.iter().filter_map(Message::text_delta).collect::<String>(), streamed);
     }
+}
+
+#[apply(on_both_engines)]
+async fn a_link_is_not_written_through() {
+    let scene = Scene::new([]).await;
+    let link = scene.path("link");
+    std::os::unix::fs::symlink(scene.write("target", "old").unwrap(), &link).unwrap();
+    let edit = json!({ "file_path": link, "old_string": "old", "new_string": "new" });
+    let write = json!({ "file_path": link, "content": "new" });
+    scene.api.on("go", [Reply::tool("Edit", edit), Reply::tool("Write", write)]);
+    scene.finish(scene.options().permission_mode(PermissionMode::AcceptEdits)).await;
+
+    let names_it = |result: &ToolResult| result.is_error && result.text.contains("work/target");
+    assert_eq!(scene.tool_results().iter().filter(|result| names_it(result)).count(), 2);
+    assert_eq!(scene.read("link").unwrap(), "old");
 }

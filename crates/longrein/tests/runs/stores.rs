@@ -345,6 +345,7 @@ mod postgres {
     async fn approve(store: Sessions, options: Options) {
         let mut session = store.list(ListOptions::new()).await.unwrap().remove(0);
         let pending = PendingCall::new(session.session_id, session.deferred.remove(0).call);
+        let options = options.cwd(".");
         let done =
             resume(pending, Decision::allow(), options).await.unwrap().finish().await.unwrap();
         assert_eq!(done.text(), "finished");

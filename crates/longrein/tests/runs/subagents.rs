@@ -42,6 +42,24 @@ fn task_news(messages: &[Message]) -> Vec<String> {
 }
 
 #[apply(on_both_engines)]
+async fn its_cd_lasts_for_one_command() {
+    let scene = Scene::new([general("[errand]"), bash("touch parents")]).await;
+    scene.api.on("[errand]", [bash("mkdir below && cd below"), bash("touch own")]);
+    scene.finish(scene.options().allowed_tools(["Agent", "Bash"])).await;
+    assert!(scene.path("own").exists() && scene.path("parents").exists());
+}
+
+#[apply(on_both_engines)]
+async fn a_denial_that_interrupts_stops_it_and_not_its_parent() {
+    let scene = Scene::new([general("[errand]"), Reply::text("Carried on")]).await;
+    scene.api.on("[errand]", [bash("touch a"), bash("touch b")]);
+    let options = scene.options().allowed_tools(["Agent", "Bash(touch b)"]);
+    let options = options.can_use_tool(async |request| Ok(request.deny_and_interrupt("No")));
+    assert_eq!(scene.finish(options).await.text(), "Carried on");
+    assert!(!scene.path("a").exists() && !scene.path("b").exists());
+}
+
+#[apply(on_both_engines)]
 async fn task_messages_come_in_order() {
     let in_front = ["started", "progress", "updated", "completed"];
     let behind = ["1 running", "started", "progress", "updated", "completed", "0 running"];

@@ -67,8 +67,11 @@ impl Scene {
     }
 
     pub fn options(&self) -> Options {
-        let options =
-            Options::new().engine(ENGINE.get()).cwd(self.cwd()).env_clear().envs(self.env());
+        self.without_cwd().cwd(self.cwd())
+    }
+
+    pub fn without_cwd(&self) -> Options {
+        let options = Options::new().engine(ENGINE.get()).env_clear().envs(self.env());
         if on_cli() { options.cli_path(pinned_cli().unwrap()) } else { options }
     }
 

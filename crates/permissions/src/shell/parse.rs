@@ -155,6 +155,8 @@ impl<'a> Walk<'a> {
                     "word" if text.contains('\n') => true,
                     // The grammar and bash disagree on where quotes and braces end in these.
                     "expansion" if text.contains(['\\', '\'', '\n', '(', '`']) => true,
+                    // The grammar reads `$ a` as a variable, and bash as two words.
+                    _ if text.starts_with('$') && text[1..].starts_with([' ', '\t', '\n']) => true,
                     _ => is_leaf && has_substitution(text),
                 };
                 self.flag(if hides_commands { Flaw::Unreadable } else { Flaw::Elaborate });
@@ -249,7 +251,8 @@ impl<'a> Walk<'a> {
         });
         if word.kind == Kind::Dynamic {
             self.visit(node);
-            self.flag(Flaw::Elaborate);
+            // Bash joins continued lines first, and so can find a `$(` that the grammar does not.
+            self.flag(if word.raw.contains("\\\n") { Flaw::Unreadable } else { Flaw::Elaborate });
         }
         word
     }
@@ -316,7 +319,8 @@ fn is_blank(gap: &str) -> bool {
     gap.split(" \\\n").all(|part| part.chars().all(|c| matches!(c, ' ' | '\t' | '\n')))
 }
 
-fn has_substitution(text: &str) -> bool {
+pub(super) fn has_substitution(text: &str) -> bool {
+    let text = text.replace("\\\n", "");
     ["`", "$(", "<(", ">("].iter().any(|opening| text.contains(opening))
 }
 

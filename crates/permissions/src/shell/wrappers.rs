@@ -1,6 +1,6 @@
 //! Commands that run other commands.
 
-use super::parse::is_number;
+use super::parse::{has_substitution, is_number};
 use super::word::{Kind, Word};
 
 /// Variables that change how a program reports, but not what it runs or opens.
@@ -17,6 +17,10 @@ const SHELLS: &str = "ash bash dash fish ksh sh su zsh";
 
 /// Programs that take shell text as an argument.
 const EVALUATORS: &str = "alias eval trap watch";
+
+/// Built-ins that expand an array's subscript in a name or a value, even one in quotes.
+const SUBSCRIPTING: &str =
+    "[ declare export let local printf read readonly test typeset unset wait";
 
 pub(super) fn is_listed(list: &str, name: &str) -> bool {
     list.split(' ').any(|listed| listed == name)
@@ -43,7 +47,8 @@ pub(super) fn peel(words: &[Word]) -> Option<&[Word]> {
         ("timeout", [limit, ..]) if is_duration(limit) => 1,
         ("nice", ["-n", niceness, ..]) if is_niceness(niceness) => 2,
         ("stdbuf", options) => options.iter().take_while(is_buffering).count(),
-        ("time", ["-p", ..]) => 1,
+        // To the keyword, an option in quotes is the program.
+        ("time", ["-p", ..]) if rest[0].raw == "-p" => 1,
         ("command" | "nice" | "nohup" | "time", _) => 0,
         _ => return None,
     };
@@ -78,7 +83,9 @@ pub(super) fn scripts(name: &str, arguments: &[Word]) -> Option<Vec<String>> {
     let operands = || arguments.iter().filter(|word| !is_option(word));
     let known = |word: &Word| (word.kind <= Kind::Status).then(|| word.text.clone());
     let is_shell = is_listed(SHELLS, name);
+    let runs_subscript = |word: &Word| word.text.contains('[') && has_substitution(&word.text);
     match name {
+        _ if is_listed(SUBSCRIPTING, name) && arguments.iter().any(runs_subscript) => None,
         "env" if has('S') || arguments.iter().any(|word| word.text.starts_with("--s")) => None,
         "alias" | "hash" if !arguments.is_empty() => None,
         "eval" | "watch" => {

@@ -20,7 +20,8 @@ const CASES: u32 = 4000;
 #[rustfmt::skip]
 const ATOMS: &[&str] = &[
     "good", "good a", "good evil", "good 'a; evil'", "good \"a\" b", "echo evil", "ls", "true",
-    "evil", "evil a",
+    "evil", "evil a", "good \\\n a", "good *", "good ~", "echo $?", "printf a", "test a", "cd .",
+    "e'v'il", "ev\\\nil", "$'ev\\x69l'", "{evil,a}", "${x:-evil}", "x=evil; $x",
 ];
 
 /// `@` is where another command goes.
@@ -31,6 +32,23 @@ const FORMS: &[&str] = &[
     "good ${x:-$(@)}", "good <<E\n@\nE", "good <<E\n`@`\nE", "good <<'E'\n@\nE\n@", "good <<< @",
     "timeout 5 @", "nice @", "time @", "env @", "LANG=C @", "X=1 @", "eval @", "sh -c '@'",
     "@ 2>&1", "@ >/dev/null @", "@ > f", "if @; then @; fi", "for x in a; do @; done",
+    "case a in a) @;; esac", "fun() { @; }; fun", "[[ a ]] && @", "trap '@' EXIT", "coproc @",
+    // Redirects and here-documents.
+    "good >(@)", "good < <(@)", "good > $(@)", "good >&$(@)", "good >&'$(@)'", "@ >> f", "@ &> f",
+    "@ <> f", "@ >| f", "2>&1 @", "@ <&-", "good <<-E\n\t$(@)\n\tE", "good <<\\E\n$(@)\nE",
+    "good <<E | @\nE", "good <<E && @\nE", "sh <<E\n@\nE", "sh <<< '@'", "echo '@' | sh",
+    // Quotes, expansions and continued lines.
+    "good $'@'", "good $\"$(@)\"", "good \"\\$(@)\"", "good \"'$(@)'\"", "good \\'$(@)\\'",
+    "good {a,$(@)}", "good \"${x:-'$(@)'}\"", "good ${x:=$(@)}", "good ${x[$(@)]}", "good $\\\n(@)",
+    "good \"$\\\n(@)\"", "@ &\\\n& @", "good \\\n@", "good a\\\\\n@", "good #\\\n@", "good a#; @",
+    // Arithmetic, where a subscript is expanded even in quotes.
+    "good $(($(@)))", "good $[$(@)]", "((a[$(@)]))", "good $(('a[$(@)]'))", "let 'a[$(@)]'",
+    "test -v 'a[$(@)]'", "[ -v 'a[$(@)]' ]", "[[ 'a[$(@)]' -eq 1 ]]", "printf -v 'a[$(@)]' a",
+    "read 'a[$(@)]'", "declare 'a[$(@)]=1'", "export x='a[$(@)]'; good $((x))",
+    // Assignments and wrappers.
+    "x=$(@)", "x=($(@))", "x=$(@) good", "LANG=$(@) good", "LANG='a[$(@)]' good", "TZ=a LANG=C @",
+    "command @", "builtin @", "exec @", "nohup @", "stdbuf -oL @", "time -p @", "nice -n 1 @",
+    "timeout -k 1 5 @", "env -S '@'", "xargs @", "bash -c \"@\"",
 ];
 
 /// Inserted anywhere, to find where the grammar and bash part ways.
@@ -64,14 +82,16 @@ fn run_approved(project: &Project, policy: &Policy, check: impl Fn(&str, bool) -
         project.file(&format!("../bin/{stub}"), format!("#!/bin/sh\necho {stub} {record}\n"));
         fs::set_permissions(bin.join(stub), fs::Permissions::from_mode(0o755)).unwrap();
     }
-    for real in ["bash", "env", "nice", "sh", "timeout"] {
+    for real in ["bash", "env", "nice", "nohup", "sh", "stdbuf", "timeout", "xargs"] {
         let paths = ["/usr/bin", "/bin"].map(|dir| Path::new(dir).join(real));
         if let Some(path) = paths.iter().find(|path| path.exists()) {
             symlink(path, bin.join(real)).unwrap();
         }
     }
-    project
-        .file("../rc", format!("command_not_found_handle() {{ echo \"missing $1\" {record}; }}"));
+    project.file(
+        "../rc",
+        format!("command_not_found_handle() {{ printf 'missing %q\\n' \"$1\" {record}; }}"),
+    );
 
     let ran = Cell::new(0);
     let config = Config {
@@ -90,6 +110,7 @@ fn run_approved(project: &Project, policy: &Policy, check: impl Fn(&str, bool) -
         fs::create_dir(&scratch).unwrap();
         let mut bash = Command::new(bin.join("bash"));
         bash.env_clear().env("PATH", &bin).env("BASH_ENV", project.root.join("rc"));
+        bash.env("FUNCNEST", "3");
         bash.args(["--norc", "-c", &command]).current_dir(&scratch).stdin(Stdio::null());
         bash.output().unwrap();
         let wrote = fs::read_dir(&scratch).unwrap().next().is_some();
@@ -109,7 +130,7 @@ fn an_allow_rule_lets_nothing_else_run() {
     let policy = project.policy("default", json!({ "allow": ["Bash(good *)"] }));
     run_approved(&project, &policy, |names, wrote| {
         // Noise can make the names of read-only programs.
-        let harmless = ["good", "ls", "missing od", "missing time", "missing tr"];
+        let harmless = ["good", "ls", "missing comm", "missing od", "missing time", "missing tr"];
         !wrote && names.lines().all(|name| harmless.contains(&name))
     });
 }
@@ -119,4 +140,14 @@ fn a_denied_program_never_runs_unasked() {
     let project = Project::new();
     let policy = project.policy("bypassPermissions", json!({ "deny": ["Bash(evil *)"] }));
     run_approved(&project, &policy, |names, _| names.lines().all(|name| name != "evil"));
+}
+
+#[test]
+fn what_longer_searches_have_found_asks() {
+    let project = Project::new();
+    let allowing = project.policy("default", json!({ "allow": ["Bash(good *)"] }));
+    project.check(&allowing, Answer::Asks, &["time ''-p good"]);
+    let denying = project.policy("bypassPermissions", json!({ "deny": ["Bash(evil *)"] }));
+    let hidden = ["good \"$\\\n(evil)\"", "let 'a[$(evil)]'", "a=b <<<$ evil"];
+    project.check(&denying, Answer::Asks, &hidden);
 }

@@ -77,6 +77,11 @@ impl FileChange {
 
     fn plan(&self, workspace: &Workspace) -> Result<Plan> {
         let path = self.target.written.display();
+        // Whoever approves the call sees only the path as written.
+        if self.target.written.is_symlink() {
+            let target = self.target.resolved.display();
+            fail!("{path} is a symbolic link. To change what it leads to, name {target}.");
+        }
         let former = Snapshot::take_if_exists(&self.target.resolved);
         let former = former.map_err(Failure::io("change", &self.target.written))?;
         let seen = workspace.last_seen(&self.target);

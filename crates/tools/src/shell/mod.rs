@@ -177,8 +177,13 @@ impl Bash {
 
 /// Moves the workspace to where a command ended. If it may not stay there, says so.
 fn follow(workspace: &Workspace, guard: &dyn Guard, cwd: PathBuf) -> Option<String> {
-    let home = &workspace.config().cwd;
-    let may_stay = cwd.starts_with(home) || guard.is_additional_directory(&cwd);
+    let (home, may_stay) = if workspace.follows_cd {
+        let home = workspace.config().cwd.clone();
+        let is_inside = cwd.starts_with(&home) || guard.is_additional_directory(&cwd);
+        (home, is_inside)
+    } else {
+        (workspace.cwd(), cwd == workspace.cwd())
+    };
     workspace.set_cwd(if may_stay { cwd } else { home.clone() });
     (!may_stay).then(|| format!("\nShell cwd was reset to {}", home.display()))
 }

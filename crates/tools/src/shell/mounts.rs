@@ -1,5 +1,6 @@
 //! What a sandboxed command may do with each part of the file system.
 
+use std::collections::BTreeMap;
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -7,7 +8,7 @@ use ignore::WalkBuilder;
 use longrein_protocol::SandboxFilesystem;
 
 use super::SandboxError::{self, Unavailable, Unsupported};
-use super::placeholder::{Placeholders, is_real};
+use super::placeholder::{Filler, Placeholders, is_real};
 use crate::{Environment, Guard, fs};
 
 /// Names in a working directory that make programs run later, outside the sandbox. A command can
@@ -17,17 +18,33 @@ const RESERVED: [&str; 4] = [".claude", ".git", ".mcp.json", ".vscode"];
 /// More of the kind, which are locked if they exist.
 const PROTECTED: [&str; 5] = [".envrc", ".githooks", ".husky", ".idea", ".pre-commit-config.yaml"];
 
-/// Those that count only in the home directory, where they too are locked if they exist.
-const PROTECTED_AT_HOME: [&str; 8] = [
-    ".bash_profile",
-    ".bashrc",
-    ".claude.json",
-    ".gitconfig",
-    ".profile",
-    ".ssh",
-    ".zshenv",
-    ".zshrc",
+/// What shells, git and ssh run from the home directory. A command can neither change nor create
+/// these.
+const RESERVED_AT_HOME: [(&str, Filler); 16] = [
+    // Bash reads only the first of these three that exists, so each stand-in leads to the next.
+    (".bash_profile", Filler::File(". ~/.bash_login\n")),
+    (".bash_login", Filler::File(". ~/.profile\n")),
+    (".profile", Filler::File("")),
+    (".bash_aliases", Filler::File("")),
+    (".bash_logout", Filler::File("")),
+    (".bashrc", Filler::File("")),
+    (".gitconfig", Filler::File("")),
+    (".zlogin", Filler::File("")),
+    (".zlogout", Filler::File("")),
+    (".zprofile", Filler::File("")),
+    (".zshenv", Filler::File("")),
+    (".zshrc", Filler::File("")),
+    (".config/fish", Filler::Directory),
+    (".config/git", Filler::Directory),
+    (".config/systemd", Filler::Directory),
+    (".ssh", Filler::Directory),
 ];
+
+/// Locked only if it exists, since Claude Code would take a stand-in for its own state.
+const CLAUDE_STATE: &str = "~/.claude.json";
+
+/// How far below a working directory repositories are looked for.
+const REPOSITORY_DEPTH: usize = 4;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Mount {
@@ -43,9 +60,12 @@ pub(super) struct FileRules {
     hidden: Vec<PathBuf>,
     locked: Vec<PathBuf>,
     locked_if_present: Vec<PathBuf>,
+    /// What stands in for a locked path that is missing, where that is known.
+    fillers: BTreeMap<PathBuf, Filler>,
 }
 
 impl FileRules {
+    /// Blocks on the file system.
     pub(super) fn new(
         rules: SandboxFilesystem,
         cwd: &Path,
@@ -73,19 +93,27 @@ impl FileRules {
         };
         let is_closed = |path: &PathBuf| !writable.iter().any(|open| open == path);
         // These are not resolved: a link in their place could be replaced, so it is refused.
-        let reserved =
-            inside(&RESERVED).filter(|path| resolve(path).map_or(true, |real| is_closed(&real)));
-        let opened = inside(&[".git"]).filter(|git| !is_closed(git) && git.is_dir());
+        let home = env.has_home().then(|| resolve("~".as_ref())).and_then(Result::ok);
+        let at_home =
+            |home: &PathBuf| RESERVED_AT_HOME.map(|(name, filler)| (home.join(name), filler));
+        let fillers: BTreeMap<_, _> = home.iter().flat_map(at_home).collect();
+        let reserved = inside(&RESERVED).chain(fillers.keys().cloned());
+        let reserved = reserved.filter(|path| resolve(path).map_or(true, |real| is_closed(&real)));
+        let gits: Vec<_> = working.iter().flat_map(|root| repositories(root)).collect();
+        let opened = gits.iter().filter(|git| !is_closed(git) && git.is_dir());
         let reserved =
             reserved.chain(opened.flat_map(|git| ["config", "hooks"].map(|n| git.join(n))));
-        let at_home = PROTECTED_AT_HOME.iter().map(|name| Path::new("~").join(name));
-        let protected = inside(&PROTECTED).chain(at_home).filter_map(|path| resolve(&path).ok());
+        // A link at home can lead into a working directory.
+        let at_home = fillers.keys().cloned().chain([CLAUDE_STATE.into()]);
+        let protected = inside(&PROTECTED).chain(at_home).chain(gits.iter().cloned());
+        let protected = protected.filter_map(|path| resolve(&path).ok());
         Ok(Self {
             readable: paths(rules.allow_read)?,
             hidden: paths(rules.deny_read)?,
             locked: paths(rules.deny_write)?.into_iter().chain(reserved).collect(),
             locked_if_present: protected.filter(is_closed).collect(),
             writable,
+            fillers,
         })
     }
 
@@ -122,7 +150,7 @@ impl FileRules {
             let missing = path.ancestors().take_while(|path| !is_real(path)).last();
             let path = missing.unwrap_or(path);
             if path.parent().is_some_and(|dir| dir.is_dir() && nearest(dir, &self.writable) > 0) {
-                held.hold(path)?;
+                held.hold(path, self.fillers.get(path).copied().unwrap_or(Filler::Directory))?;
             }
             locked.push(path.to_owned());
         }
@@ -151,6 +179,16 @@ impl FileRules {
             Mount::ReadOnly
         }
     }
+}
+
+/// The `.git` of each repository in or near `root`.
+fn repositories(root: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    let is_searched = |entry: &ignore::DirEntry| {
+        entry.file_type().is_some_and(|kind| kind.is_dir()) && entry.file_name() != ".git"
+    };
+    let mut walk = WalkBuilder::new(root);
+    walk.standard_filters(false).max_depth(Some(REPOSITORY_DEPTH)).filter_entry(is_searched);
+    walk.build().flatten().map(|entry| entry.path().join(".git")).filter(|git| is_real(git))
 }
 
 /// The depth of the deepest of `roots` that holds `path`, or zero if none does.

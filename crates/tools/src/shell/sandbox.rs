@@ -72,9 +72,13 @@ impl Sandbox {
         refuse_unknown("sandbox.filesystem", &files.extra)?;
         let bwrap = settings.extra.get(BWRAP_PATH).and_then(|path| path.as_str());
         let bwrap = bwrap.map(PathBuf::from).or_else(|| env.find("bwrap"));
+        let (root, others, variables) =
+            (cwd.to_owned(), additional_directories.to_vec(), env.clone());
+        let survey = move || FileRules::new(files, &root, &others, &variables);
+        let files = tokio::task::spawn_blocking(survey).await;
         let sandbox = Self(Arc::new(Policy {
             bwrap: bwrap.unwrap_or_else(|| "/usr/bin/bwrap".into()),
-            files: FileRules::new(files, cwd, additional_directories, env)?,
+            files: files.map_err(|error| Unavailable(error.to_string()))??,
             has_network: has_network(&network)?,
             filter: socket_filter(&network)?,
             shares_proc: settings.enable_weaker_nested_sandbox == Some(true),

@@ -35,12 +35,11 @@ async fn write_keeps_one_byte_order_mark() {
 }
 
 #[tokio::test]
-async fn write_keeps_permissions_and_links_and_reports_a_patch() {
+async fn write_keeps_permissions_and_reports_a_patch() {
     let desk = Desk::new();
     desk.put("a", "A\nB\nC\n");
     std::fs::set_permissions(desk.path("a"), PermissionsExt::from_mode(0o751)).unwrap();
-    desk.link("link", "a");
-    let output = desk.write("link", "A\nnew").await;
+    let output = desk.write("a", "A\nnew").await;
     let lines = [" A", "-B", "-C", "+new", "\\ No newline at end of file"];
     let hunk = json!({"oldStart": 1, "oldLines": 3, "newStart": 1, "newLines": 2, "lines": lines});
     assert_eq!(output["structuredPatch"], json!([hunk]));

@@ -126,11 +126,8 @@ impl<'a> Named<'a> {
     fn check_settings(&self) -> Result<()> {
         let file = self.read_json()?;
         // Other settings get this key by default, but a file goes to the engine as it is.
-        let may_skip_sandbox = file.get("sandbox").is_some_and(|sandbox| {
-            sandbox["enabled"] == true && sandbox["failIfUnavailable"].is_null()
-        });
         self.require(
-            !may_skip_sandbox,
+            !file.get("sandbox").is_some_and(settings::may_skip_sandbox),
             r#"its sandbox needs "failIfUnavailable": with false, commands may run outside it"#,
         )?;
         settings::fault(&file).map_or(Ok(()), |fault| Err(self.refuse(fault)))

@@ -46,6 +46,9 @@ impl Options {
             if !is_embedded {
                 files::refuse_tool_policies(&self.config, &cwd)?;
             }
+            if let Some(config_dir) = self.config_dir().filter(|_| !is_embedded) {
+                settings::insist_on_sandbox(&mut self.config, &cwd, &cwd.join(config_dir))?;
+            }
             self.config.cwd = Some(cwd);
         }
         // A spare's project is only known when it is claimed.

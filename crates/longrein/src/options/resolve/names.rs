@@ -1,6 +1,6 @@
 //! Names that the engine would read as something else.
 
-use longrein_protocol::{Approver, Selection, SessionConfig};
+use longrein_protocol::{Approver, Selection, SessionConfig, SessionId};
 
 use crate::{Error, Result};
 
@@ -57,6 +57,13 @@ pub(super) fn check(config: &SessionConfig) -> Result<()> {
         && !name.strip_prefix("mcp__").is_some_and(|rest| rest.contains("__"))
     {
         return refuse("approver", name, "is not a tool's full name, such as `mcp__server__tool`");
+    }
+    // Claude Code would open a path in place of a session.
+    for (option, id) in [("resume", &config.resume), ("session_id", &config.session_id)] {
+        let id = id.as_ref().map_or("", SessionId::as_str);
+        if id.contains(['/', '\\', '.']) {
+            return refuse(option, id, "is not a session id");
+        }
     }
     let mut variables = config.env.changes.keys().map(|name| name.to_string_lossy());
     if let Some(name) = variables.find(|name| name.is_empty() || name.contains(['=', '\0'])) {

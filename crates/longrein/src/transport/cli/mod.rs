@@ -1,6 +1,7 @@
 //! Claude Code as a child process.
 
 mod command;
+mod credentials;
 mod launch;
 mod stderr;
 mod stdout;
@@ -25,6 +26,7 @@ use tokio_util::sync::{CancellationToken, DropGuard};
 pub use version::MINIMUM_CLI_VERSION;
 
 use self::command::Prepared;
+use self::credentials::Inherited;
 use self::stdout::Output;
 use crate::opaque::Opaque;
 use crate::{Error, Result, Transport};
@@ -71,6 +73,7 @@ pub(crate) struct CliTransport {
     /// Ends with the process, in the error that its exit is unless it was asked for.
     supervisor: Option<tokio::task::JoinHandle<Error>>,
     exit: Option<Error>,
+    credentials: Inherited,
     drain: Option<Pin<Box<tokio::time::Sleep>>>,
 }
 
@@ -123,6 +126,7 @@ impl CliTransport {
             wanted,
             supervisor: Some(supervisor),
             exit: None,
+            credentials: Inherited::of(config),
             drain: None,
         })
     }
@@ -171,7 +175,8 @@ impl Stream for CliTransport {
 }
 
 impl Transport for CliTransport {
-    fn send(&mut self, frame: HostFrame) {
+    fn send(&mut self, mut frame: HostFrame) {
+        self.credentials.blank(&mut frame);
         if let Some(input) = &self.input {
             // The writer only stops when the process has, which the stream reports.
             _ = input.send(frame);

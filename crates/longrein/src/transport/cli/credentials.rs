@@ -1,0 +1,32 @@
+//! Keeping the model's credentials from the MCP servers that Claude Code starts.
+
+use longrein_process::MODEL_CREDENTIALS;
+use longrein_protocol::{HostFrame, HostRequest, McpServer, SessionConfig};
+
+/// The credentials that a server would inherit.
+pub(super) struct Inherited(Vec<&'static str>);
+
+impl Inherited {
+    pub(super) fn of(config: &SessionConfig) -> Self {
+        let is_hidden =
+            |name: &&str| !config.expose_credentials_to_tools && config.env.get(name).is_some();
+        Self(MODEL_CREDENTIALS.iter().copied().filter(is_hidden).collect())
+    }
+
+    /// Empties them for each server in `frame` that does not set them itself. A server's
+    /// configuration has no way to remove a variable.
+    pub(super) fn blank(&self, frame: &mut HostFrame) {
+        let HostFrame::ControlRequest(request) = frame else { return };
+        let servers = match &mut request.request {
+            HostRequest::Initialize(hello) => hello.mcp_servers.as_mut(),
+            HostRequest::McpSetServers { servers, .. } => Some(servers),
+            _ => None,
+        };
+        for server in servers.into_iter().flat_map(|servers| servers.values_mut()) {
+            let McpServer::Stdio(server) = server else { continue };
+            for &name in &self.0 {
+                server.env.get_or_insert_default().0.entry(name.to_owned()).or_default();
+            }
+        }
+    }
+}
