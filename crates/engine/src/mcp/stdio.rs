@@ -1,21 +1,26 @@
 //! The program of a stdio server.
 
+use std::io;
 use std::path::Path;
 use std::process::Stdio;
 use std::time::Duration;
 
+use futures_util::StreamExt;
 use longrein_process::ProcessGroup;
 use longrein_protocol::StdioServer;
-use tokio::io::AsyncReadExt;
+use tokio::io::{AsyncRead, AsyncReadExt};
 use tokio::process::{ChildStderr, ChildStdin, ChildStdout};
 use tokio::sync::watch;
 use tokio::time::timeout;
+use tokio_util::io::{ReaderStream, StreamReader};
 use tokio_util::sync::CancellationToken;
 
 use crate::agent::Scope;
 
 /// How much of the end of its standard error is kept.
 const TAIL_BYTES: usize = 2048;
+/// rmcp skips a line that is too long, but tells nobody until the line ends.
+const ENDLESS_LINE: usize = 64 << 20;
 /// How long a program has to exit once its input has closed, and its pipes to close once it has.
 const GRACE: Duration = Duration::from_secs(1);
 
@@ -39,7 +44,7 @@ pub(super) fn spawn(
     program: &StdioServer,
     main: &Scope,
     closed: CancellationToken,
-) -> Result<((ChildStdout, ChildStdin), Exit), String> {
+) -> Result<((impl AsyncRead + Unpin + use<>, ChildStdin), Exit), String> {
     let (places, path) = (&main.session.places, Path::new(&program.command));
     // Systems differ on what a relative path is relative to.
     let path = if path.components().count() > 1 { &places.cwd.join(path) } else { path };
@@ -58,8 +63,28 @@ pub(super) fn spawn(
         return Err("its program has no pipes".to_owned());
     };
     let (report, exit) = watch::channel(None);
-    tokio::spawn(async move { report.send(Some(supervise(process, stderr, closed).await)) });
+    let report = move |why| report.send_modify(|first| _ = first.get_or_insert(why));
+    let closed = closed.child_token();
+    let (give_up, report_line) = (closed.clone(), report.clone());
+    let stdout = until_endless_line(stdout, move || {
+        report_line(format!("its program wrote a line of over {ENDLESS_LINE} bytes"));
+        give_up.cancel();
+    });
+    tokio::spawn(async move { report(supervise(process, stderr, closed).await) });
     Ok(((stdout, stdin), Exit(exit)))
+}
+
+fn until_endless_line(stdout: ChildStdout, give_up: impl Fn()) -> impl AsyncRead + Unpin {
+    let mut length = 0;
+    StreamReader::new(ReaderStream::new(stdout).map(move |chunk| {
+        let chunk = chunk?;
+        length = memchr::memrchr(b'\n', &chunk).map_or(length + chunk.len(), |at| chunk.len() - at);
+        if length > ENDLESS_LINE {
+            give_up();
+            return Err(io::Error::from(io::ErrorKind::FileTooLarge));
+        }
+        Ok(chunk)
+    }))
 }
 
 async fn supervise(

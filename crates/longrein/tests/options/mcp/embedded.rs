@@ -105,6 +105,13 @@ async fn a_crash_is_reported_with_the_end_of_standard_error() {
 }
 
 #[tokio::test]
+async fn a_line_without_end_fails_its_server() {
+    let scene = scene([]).await;
+    let options = scene.options().mcp_server("kit", StdioServer::new("cat").args(["/dev/zero"]));
+    assert_mentions(&failure(&scene, options, "kit").await, "a line of over 67108864 bytes");
+}
+
+#[tokio::test]
 async fn servers_are_shut_down_in_the_protocols_order() {
     let scene = scene([say("near")]).await;
     let (options, _http) = near_and_far(&scene).await;
