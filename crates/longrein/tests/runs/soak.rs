@@ -63,7 +63,7 @@ async fn soak(rounds: u64, sessions: u64) {
         eventually("no child was left", || children() <= 1).await;
         let open = || entries("/proc/self/fd").len();
         eventually("no descriptor was left", || open() <= descriptors + 1).await;
-        assert_eq!(entries(std::env::temp_dir()), [Path::new(""); 0]);
+        assert_eq!(entries(std::env::temp_dir()), [] as [&Path; 0]);
         memory.push(host::memory("RssAnon"));
     }
     runtime.shutdown_background();
