@@ -263,7 +263,8 @@ impl Task {
             }
             tracing::warn!(%error, "the session store failed; trying again");
             self.report.send_modify(|progress| progress.error = Some(error));
-            sleep(pause).await;
+            // Once nobody waits, a pause would only keep the session busy.
+            _ = timeout(pause, self.report.closed()).await;
             pause = LONGEST_PAUSE.min(pause * 2);
         }
     }

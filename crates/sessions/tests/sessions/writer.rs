@@ -118,6 +118,22 @@ async fn a_lease_lasts_while_its_writer_lives_and_ends_when_it_is_dropped() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn a_writer_that_is_dropped_between_two_attempts_frees_its_session_at_once() {
+    let flaky = Flaky::default();
+    let healthy = Sessions::new(flaky.store.clone());
+    let id = stored(&healthy, turns(1)).await;
+    let writer = Sessions::new(flaky.clone()).open(&id).await.unwrap();
+    flaky.down.send_replace(true);
+    writer.append(&Part::MAIN, [note(0)]);
+    sleep(Duration::from_secs(4)).await;
+
+    flaky.down.send_replace(false);
+    drop(writer);
+    sleep(Duration::from_millis(1)).await;
+    healthy.open(&id).await.unwrap();
+}
+
+#[tokio::test(start_paused = true)]
 async fn a_mirror_that_was_cut_off_learns_that_it_lost_the_session_and_writes_no_more() {
     let (flaky, dir) = (Flaky::default(), TempDir::new().unwrap());
     let healthy = Sessions::new(flaky.store.clone());
