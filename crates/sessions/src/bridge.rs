@@ -8,8 +8,9 @@ use std::collections::HashSet;
 use longrein_protocol::SessionId;
 use serde_json::json;
 
+use crate::blocking::unblock;
 use crate::entry::Entry;
-use crate::error::{Result, unblock};
+use crate::error::Result;
 use crate::history::MessageOptions;
 use crate::key::{Part, SessionKey};
 use crate::row::{Row, kind};

@@ -5,8 +5,9 @@ use std::collections::HashMap;
 use longrein_protocol::{JsonObject, MessageId, SessionId};
 use serde_json::{Value, json};
 
+use crate::blocking::unblock;
 use crate::entry::Entry;
-use crate::error::{Error, Result, unblock};
+use crate::error::{Error, Result};
 use crate::key::{Part, SessionKey};
 use crate::row::{Row, kind};
 use crate::sessions::{Sessions, filled};

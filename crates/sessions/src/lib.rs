@@ -17,12 +17,14 @@
 //! # }
 //! ```
 
+mod blocking;
 mod bridge;
 pub mod conformance;
 mod entry;
 mod error;
 mod fork;
 mod history;
+mod import;
 mod info;
 mod key;
 mod list;

@@ -5,7 +5,8 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use crate::error::{Result, unblock};
+use crate::blocking::unblock;
+use crate::error::Result;
 use crate::info::SessionInfo;
 use crate::key::{ProjectKey, real_path};
 use crate::sessions::Sessions;

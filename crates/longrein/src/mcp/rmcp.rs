@@ -19,7 +19,8 @@ use serde_json::{Value, json};
 use tokio::sync::{mpsc, oneshot};
 use tracing::{Instrument, Span};
 
-use super::{AnyMcpServer, INVALID_PARAMS, InProcess, Kind, Link, Unasked, failure};
+use super::json_rpc::{INVALID_PARAMS, failure};
+use super::{AnyMcpServer, InProcess, Kind, Link, Unasked};
 use crate::opaque::Opaque;
 
 /// Any `rmcp` server, run in this process with no pipe or socket.

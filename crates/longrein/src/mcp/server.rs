@@ -8,10 +8,8 @@ use futures_util::future::BoxFuture;
 use longrein_protocol::{JsonObject, setters};
 use serde_json::{Value, json};
 
-use super::{
-    AnyMcpServer, INVALID_PARAMS, InProcess, Kind, Link, METHOD_NOT_FOUND, Tool, Unasked, failure,
-    success,
-};
+use super::json_rpc::{INVALID_PARAMS, METHOD_NOT_FOUND, failure, success};
+use super::{AnyMcpServer, InProcess, Kind, Link, Tool, Unasked};
 
 /// The versions of MCP that this server speaks, newest first.
 const VERSIONS: [&str; 4] = ["2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"];

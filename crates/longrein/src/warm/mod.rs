@@ -1,13 +1,15 @@
 //! Engines that are started before their prompt is known.
 
+mod claim;
 mod pool;
 mod shelf;
 mod spare;
 
 use std::ops::Deref;
 
+pub use claim::Claim;
 pub use pool::{Pool, PoolOptions};
-pub use spare::{Claim, Spare, prewarm};
+pub use spare::{Spare, prewarm};
 
 use crate::trace::RunSpan;
 use crate::{Client, Controls, Input, Options, Query, Result};

@@ -1,17 +1,17 @@
 //! A process that is started before its session's directory is known.
 
-use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use longrein_protocol::*;
-use serde_json::Value;
+use longrein_protocol::{
+    ClaimReply, HostRequest, JsonObject, PromptBase, Secret, SessionConfig, SessionId,
+};
 use tempfile::TempDir;
 
-use super::Warm;
+use super::{Claim, Warm};
 use crate::connection::{Command, RequiredServers, Transcript};
 use crate::controls::decode;
 use crate::options::check_directory;
-use crate::{Client, Error, Options, Result, SettingsPatch};
+use crate::{Client, Error, Options, Result};
 
 /// The settings that only make sense once the session's directory is known. The others go first,
 /// because they decide which of that directory's servers and plugins start.
@@ -91,7 +91,9 @@ impl Spare {
             session.shared.set_session_id(&id);
             return Ok(session);
         }
-        if let Some(key) = HOOK_SETTINGS.iter().find(|key| claim.settings.0.0.contains_key(**key)) {
+        if let Some(key) =
+            HOOK_SETTINGS.iter().find(|key| claim.settings.changes().contains_key(**key))
+        {
             return Err(Error::ClaimRefused(format!(
                 "the setting {key:?} must be given to `prewarm`"
             )));
@@ -107,8 +109,7 @@ impl Spare {
 
         let (after, before) = claim
             .settings
-            .0
-            .0
+            .changes()
             .clone()
             .into_iter()
             .partition(|(key, _)| AFTER_CLAIM.contains(&&**key));
@@ -166,100 +167,4 @@ fn refused(error: Error) -> Error {
         Error::Refused { message, .. } => message,
         error => error.to_string(),
     })
-}
-
-/// The part of a session's options that a [`Spare`] can take late.
-#[derive(Debug, Clone, Default, PartialEq)]
-#[doc(alias = "ClaimOptions")]
-pub struct Claim {
-    cwd: PathBuf,
-    env: Secret<BTreeMap<String, String>>,
-    additional_directories: Vec<PathBuf>,
-    model: Option<String>,
-    max_thinking_tokens: Option<u32>,
-    permission_mode: Option<PermissionMode>,
-    settings: SettingsPatch,
-    append_system_prompt: Option<String>,
-    title: Option<String>,
-    agents: BTreeMap<String, AgentDefinition>,
-}
-
-impl Claim {
-    /// A session that works in `cwd`.
-    pub fn new(cwd: impl Into<PathBuf>) -> Self {
-        Self { cwd: cwd.into(), ..Self::default() }
-    }
-
-    setters! {
-        /// Adds directories that the agent may work in.
-        additional_directories(extend PathBuf);
-        /// Picks the model.
-        model(into String);
-        /// Sets the thinking budget.
-        max_thinking_tokens(value u32);
-        /// Sets the permission mode.
-        permission_mode(value PermissionMode);
-        /// Changes the session's own layer of settings.
-        settings(value SettingsPatch);
-        /// Adds text to the system prompt, in place of any that the spare's options add.
-        append_system_prompt(into String);
-        /// Gives the session a title.
-        title(into String);
-    }
-
-    /// Sets one of the few variables that Claude Code takes late, such as `CLAUDE_CODE_OAUTH_TOKEN`.
-    /// Any other has the claim refused.
-    #[must_use]
-    pub fn env(mut self, name: impl Into<String>, value: impl Into<String>) -> Self {
-        self.env.0.insert(name.into(), value.into());
-        self
-    }
-
-    /// Defines a kind of subagent.
-    #[must_use]
-    pub fn subagent(mut self, name: impl Into<String>, definition: AgentDefinition) -> Self {
-        self.agents.insert(name.into(), definition);
-        self
-    }
-
-    /// The options that start the same session cold, given those of the spare.
-    pub fn apply_to(self, options: Options) -> Options {
-        let mut options = options
-            .cwd(self.cwd)
-            .envs(self.env.0)
-            .additional_directories(self.additional_directories);
-        let config = &mut *options.config;
-        config.model = self.model.or(config.model.take());
-        config.thinking = self.max_thinking_tokens.map(Thinking::Budget).or(config.thinking);
-        config.permission_mode = self.permission_mode.or(config.permission_mode.take());
-        config.system_prompt.append =
-            self.append_system_prompt.or(config.system_prompt.append.take());
-        config.title = self.title.or(config.title.take());
-        config.agents.extend(self.agents);
-        for (key, value) in self.settings.0.0 {
-            let settings =
-                &mut config.settings.get_or_insert_with(|| Secret(JsonObject::new().into())).0;
-            match (settings.as_object_mut(), value) {
-                (Some(settings), Value::Null) => _ = settings.shift_remove(&key),
-                (Some(settings), value) => _ = settings.insert(key, value),
-                (None, _) => {}
-            }
-        }
-        options
-    }
-
-    fn request(&self, in_process_servers: Option<Vec<String>>) -> HostRequest {
-        let mut request = ClaimRequest::default();
-        request.cwd.clone_from(&self.cwd);
-        request.env = (!self.env.0.is_empty()).then(|| self.env.clone());
-        request.permission_mode.clone_from(&self.permission_mode);
-        request.additional_directories =
-            Some(self.additional_directories.clone()).filter(|all| !all.is_empty());
-        request.append_system_prompt.clone_from(&self.append_system_prompt);
-        request.title.clone_from(&self.title);
-        request.agents = (!self.agents.is_empty()).then(|| self.agents.clone());
-        request.sdk_mcp_servers = in_process_servers.unwrap_or_default();
-        request.include_initialize = true;
-        HostRequest::ClaimSession(Box::new(request))
-    }
 }

@@ -162,7 +162,7 @@ async fn skills_and_plugins_are_loaded_again() {
 
     scene.write("kit/.claude-plugin/plugin.json", r#"{ "name": "kit" }"#).unwrap();
     write_skill(&scene, "kit", "sweep");
-    let how = PluginReload::default().add_plugins([Plugin::local(scene.path("kit"))]);
+    let how = PluginReload::new().add_plugins([Plugin::local(scene.path("kit"))]);
     let reloaded = client.reload_plugins(how).await.unwrap();
     assert!(reloaded.plugins.iter().any(|plugin| plugin.name == "kit"), "{:?}", reloaded.plugins);
     assert!(has_command(&client, "kit:sweep"));

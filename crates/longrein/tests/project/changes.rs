@@ -60,7 +60,7 @@ async fn reloading_finds_new_skills_and_plugins() {
     scene.files(&[("../kit/commands/sweep.md", "SWEEPING")]);
 
     assert!(client.reload_skills().await.unwrap().iter().any(|skill| skill.name == "late"));
-    let how = PluginReload::default().add_plugins([Plugin::local(scene.root().join("kit"))]);
+    let how = PluginReload::new().add_plugins([Plugin::local(scene.root().join("kit"))]);
     client.reload_plugins(how).await.unwrap();
 
     command(&client, "/kit:sweep").await;

@@ -16,8 +16,9 @@ pub use self::files::FileStore;
 pub use self::memory::MemoryStore;
 #[cfg(feature = "postgres")]
 pub use self::postgres::{PostgresOptions, PostgresStore};
+use crate::blocking::unblock;
 use crate::entry::{self, Entry};
-use crate::error::{Error, Result, unblock};
+use crate::error::{Error, Result};
 use crate::key::{Part, ProjectKey, SessionKey};
 use crate::summary::Summary;
 

@@ -7,6 +7,7 @@ mod handshake;
 mod input;
 mod output;
 mod relay;
+mod signals;
 #[cfg(test)]
 mod tests;
 
@@ -23,7 +24,8 @@ use crate::failure::Failure;
 use crate::flags::Flags;
 use crate::input::Input;
 use crate::output::Output;
-use crate::relay::{Relay, Signals};
+use crate::relay::Relay;
+use crate::signals::Signals;
 
 fn main() -> ExitCode {
     let flags = match Flags::try_parse() {

@@ -1,14 +1,13 @@
 //! The command that starts Claude Code on this machine.
 
 use std::ffi::OsStr;
-use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use longrein_process::MODEL_CREDENTIALS;
 use longrein_protocol::{Environment, SessionConfig};
 use tempfile::TempPath;
 
+use super::credentials::hide_from_commands;
 use super::{CliOptions, Launch};
 use crate::{Error, Result};
 
@@ -47,7 +46,7 @@ fn local(launch: &Launch, cli_path: Option<&Path>, expose_credentials: bool) -> 
         command.current_dir(cwd).env("PWD", cwd);
     }
     let env_file =
-        (!expose_credentials).then(|| hide_credentials(&launch.env, &mut command)).transpose();
+        (!expose_credentials).then(|| hide_from_commands(&launch.env, &mut command)).transpose();
     let env_file = env_file
         .map_err(|error| Error::connection(format!("cannot write a temporary file: {error}")))?;
     Ok(Prepared { command, env_file })
@@ -86,20 +85,6 @@ fn usual_places(env: &Environment) -> impl Iterator<Item = PathBuf> {
     });
     let in_system = ["/usr/local/bin", "/opt/homebrew/bin"].map(PathBuf::from);
     in_home.chain(in_system).map(|bin| bin.join("claude")).filter(|path| path.is_absolute())
-}
-
-/// Claude Code runs the script in `CLAUDE_ENV_FILE` before each command. Ours unsets the
-/// credentials, and then runs the user's own.
-fn hide_credentials(env: &Environment, command: &mut Command) -> io::Result<TempPath> {
-    let mut script = tempfile::Builder::new().prefix("longrein-env-").suffix(".sh").tempfile()?;
-    writeln!(script, "unset {}", MODEL_CREDENTIALS.join(" "))?;
-    if let Some(own) = env.get("CLAUDE_ENV_FILE") {
-        let cwd = command.get_current_dir().unwrap_or(Path::new("."));
-        command.env("LONGREIN_ENV_FILE", cwd.join(own));
-        writeln!(script, r#"if [ -f "$LONGREIN_ENV_FILE" ]; then . "$LONGREIN_ENV_FILE"; fi"#)?;
-    }
-    command.env("CLAUDE_ENV_FILE", script.path());
-    Ok(script.into_temp_path())
 }
 
 #[cfg(unix)]

@@ -1,7 +1,26 @@
-//! Keeping the model's credentials from the MCP servers that Claude Code starts.
+//! Keeping the model's credentials from the commands and MCP servers that Claude Code starts.
+
+use std::io::{self, Write};
+use std::path::Path;
+use std::process::Command;
 
 use longrein_process::MODEL_CREDENTIALS;
-use longrein_protocol::{HostFrame, HostRequest, McpServer, SessionConfig};
+use longrein_protocol::{Environment, HostFrame, HostRequest, McpServer, SessionConfig};
+use tempfile::TempPath;
+
+/// Claude Code runs the script in `CLAUDE_ENV_FILE` before each command. Ours unsets the
+/// credentials, and then runs the user's own.
+pub(super) fn hide_from_commands(env: &Environment, command: &mut Command) -> io::Result<TempPath> {
+    let mut script = tempfile::Builder::new().prefix("longrein-env-").suffix(".sh").tempfile()?;
+    writeln!(script, "unset {}", MODEL_CREDENTIALS.join(" "))?;
+    if let Some(own) = env.get("CLAUDE_ENV_FILE") {
+        let cwd = command.get_current_dir().unwrap_or(Path::new("."));
+        command.env("LONGREIN_ENV_FILE", cwd.join(own));
+        writeln!(script, r#"if [ -f "$LONGREIN_ENV_FILE" ]; then . "$LONGREIN_ENV_FILE"; fi"#)?;
+    }
+    command.env("CLAUDE_ENV_FILE", script.path());
+    Ok(script.into_temp_path())
+}
 
 /// The credentials that a server would inherit.
 pub(super) struct Inherited(Vec<&'static str>);

@@ -12,7 +12,8 @@ use tokio_postgres::Config;
 use tokio_postgres::config::SslMode;
 use tokio_postgres_rustls::MakeRustlsConnect;
 
-use crate::error::{Error, Result, unblock};
+use crate::blocking::unblock;
+use crate::error::{Error, Result};
 
 /// The limit on opening a connection, and on checking one before it is reused.
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);

@@ -1,18 +1,23 @@
 //! Acting on a session while it runs.
 
-use std::collections::BTreeMap;
+mod mcp;
+mod plugin_reload;
+mod settings_patch;
+
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use longrein_protocol::*;
+pub use plugin_reload::PluginReload;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
+pub use settings_patch::SettingsPatch;
 use tokio::sync::{mpsc, oneshot};
 
 use crate::connection::{Command, Shared};
 use crate::prompt::Addressed;
-use crate::{AnyMcpServer, Error, Prompt, Result, Wait};
+use crate::{Error, Prompt, Result, Wait};
 
 /// Acts on a session, from any task, also while its messages are being read.
 ///
@@ -188,10 +193,7 @@ impl Controls {
 
     /// Loads the plugins again.
     pub async fn reload_plugins(&self, how: PluginReload) -> Result<ReloadedPlugins> {
-        let PluginReload { hold_on_cache_impact, refuse_if_busy, add_plugins } = how;
-        let request =
-            HostRequest::ReloadPlugins { hold_on_cache_impact, refuse_if_busy, add_plugins };
-        let reloaded: ReloadedPlugins = self.reply(request).await?;
+        let reloaded: ReloadedPlugins = self.reply(how.into_request()).await?;
         self.shared.update_info(|info| {
             info.commands.clone_from(&reloaded.commands);
             info.agents.clone_from(&reloaded.agents);
@@ -250,79 +252,6 @@ impl Controls {
     }
 }
 
-/// # MCP servers
-impl Controls {
-    /// How each server is doing.
-    #[doc(alias = "get_mcp_status")]
-    pub async fn mcp_server_status(&self) -> Result<Vec<McpServerStatus>> {
-        self.field(HostRequest::McpStatus, "mcpServers").await
-    }
-
-    /// Connects to a server again.
-    pub async fn reconnect_mcp_server(&self, server: impl Into<String>) -> Result<()> {
-        let server_name = server.into();
-        let servers = self.shared.servers.lock().await;
-        if !servers.get(&server_name).is_some_and(AnyMcpServer::is_in_process) {
-            drop(servers);
-            return self.order(HostRequest::McpReconnect { server_name }).await;
-        }
-        // Claude Code refuses that request for an in-process server.
-        let mut others = servers.clone();
-        others.remove(&server_name);
-        self.send_servers(others).await?;
-        let failure = self.send_servers(servers.clone()).await?.errors.remove(&server_name);
-        failure.map_or(Ok(()), |message| Err(Error::Refused { message, code: None }))
-    }
-
-    /// Switches a server on or off.
-    pub async fn toggle_mcp_server(&self, server: impl Into<String>, enabled: bool) -> Result<()> {
-        self.order(HostRequest::McpToggle { server_name: server.into(), enabled }).await
-    }
-
-    /// Reads one of a server's `ui://` resources, which are the only ones that Claude Code hands out.
-    pub async fn read_mcp_resource(
-        &self,
-        server: impl Into<String>,
-        uri: impl Into<String>,
-    ) -> Result<Vec<ResourceContents>> {
-        let request = HostRequest::McpReadResource { server_name: server.into(), uri: uri.into() };
-        self.field(request, "contents").await
-    }
-
-    /// Replaces the servers that the host supplies, in-process ones included. Those from settings
-    /// files stay.
-    ///
-    /// A server keeps its connection if its configuration is unchanged or, in-process, if it is a
-    /// clone of the same [`AnyMcpServer`].
-    pub async fn set_mcp_servers(
-        &self,
-        servers: BTreeMap<String, AnyMcpServer>,
-    ) -> Result<McpSetServersResult> {
-        servers.iter().try_for_each(|(name, server)| server.check(name))?;
-        let mut current = self.shared.servers.lock().await;
-        let stays = |name: &str, old| servers.get(name).is_some_and(|new| new.is_same(old));
-        if !current.iter().all(|(name, old)| stays(name, old)) {
-            // Claude Code removes only a server that such a request has named before, and keeps an
-            // in-process one until its name has been left out.
-            let mut interim = current.clone();
-            interim.retain(|name, old| {
-                let is_replaced = servers.get(name).is_some_and(|new| !new.is_same(old));
-                !(is_replaced && old.is_in_process())
-            });
-            self.send_servers(interim).await?;
-        }
-        current.clone_from(&servers);
-        self.send_servers(servers).await
-    }
-
-    async fn send_servers(
-        &self,
-        servers: BTreeMap<String, AnyMcpServer>,
-    ) -> Result<McpSetServersResult> {
-        decode(self.ask(|done| Command::SetMcpServers(servers, done)).await?)
-    }
-}
-
 impl Controls {
     pub(crate) fn address(&self, prompt: Prompt, priority: Priority) -> Result<Addressed> {
         prompt.address(priority, self.shared.verbatim_prompts)
@@ -372,47 +301,4 @@ impl Controls {
 pub(crate) fn decode<T: DeserializeOwned>(reply: Value) -> Result<T> {
     serde_json::from_value(reply)
         .map_err(|error| Error::Decode { what: "the engine's reply", reason: error.to_string() })
-}
-
-/// Changes to top-level settings. A key that is not mentioned is left as it is.
-#[derive(Debug, Clone, Default, PartialEq)]
-pub struct SettingsPatch(pub(crate) Secret<JsonObject>);
-
-impl SettingsPatch {
-    /// No changes.
-    pub fn new() -> Self {
-        Self::default()
-    }
-
-    /// Replaces the whole value of `key`.
-    #[must_use]
-    pub fn set(mut self, key: impl Into<String>, value: impl Into<Value>) -> Self {
-        self.0.0.insert(key.into(), value.into());
-        self
-    }
-
-    /// Removes `key`, so that the layers below decide it again.
-    #[must_use]
-    pub fn clear(self, key: impl Into<String>) -> Self {
-        self.set(key, Value::Null)
-    }
-}
-
-/// How [`Controls::reload_plugins`] goes about it.
-#[derive(Debug, Clone, Default, PartialEq)]
-pub struct PluginReload {
-    hold_on_cache_impact: bool,
-    refuse_if_busy: bool,
-    add_plugins: Vec<Plugin>,
-}
-
-impl PluginReload {
-    setters! {
-        /// Changes nothing if that would spoil the prompt cache.
-        hold_on_cache_impact(value bool);
-        /// Fails while a turn is running.
-        refuse_if_busy(value bool);
-        /// Loads these plugins too.
-        add_plugins(extend Plugin);
-    }
 }
