@@ -303,6 +303,11 @@ pub struct ToolUseBlock {
 }
 
 impl ToolUseBlock {
+    /// The call `id` of the tool `name`.
+    pub fn new(id: impl Into<ToolUseId>, name: impl Into<String>, input: JsonObject) -> Self {
+        Self { id: id.into(), name: name.into(), input, ..Self::default() }
+    }
+
     /// The arguments, in the type of the tool.
     #[inline]
     pub fn typed_input(&self) -> ToolInput {

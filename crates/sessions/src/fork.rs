@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use longrein_protocol::{JsonObject, MessageId, SessionId};
+use longrein_protocol::{JsonObject, MessageId, SessionId, setters};
 use serde_json::{Value, json};
 
 use crate::blocking::unblock;
@@ -24,7 +24,6 @@ const REFERENCES: [&str; 4] =
 
 /// How to fork. By default the whole session is copied, and " (fork)" is added to its title.
 #[derive(Debug, Clone, Default)]
-#[must_use]
 pub struct ForkOptions {
     up_to_message_id: Option<MessageId>,
     title: Option<String>,
@@ -37,22 +36,13 @@ impl ForkOptions {
         Self::default()
     }
 
-    /// Makes this message the last.
-    pub fn up_to_message_id(mut self, id: impl Into<MessageId>) -> Self {
-        self.up_to_message_id = Some(id.into());
-        self
-    }
-
-    /// The title of the fork.
-    pub fn title(mut self, title: impl Into<String>) -> Self {
-        self.title = Some(title.into());
-        self
-    }
-
-    /// The id of the fork, in place of a random one.
-    pub fn session_id(mut self, id: impl Into<SessionId>) -> Self {
-        self.session_id = Some(id.into());
-        self
+    setters! {
+        /// Makes this message the last.
+        up_to_message_id(into MessageId);
+        /// The title of the fork.
+        title(into String);
+        /// The id of the fork, in place of a random one.
+        session_id(into SessionId);
     }
 }
 

@@ -6,6 +6,8 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use crate::blocking::unblock;
+use longrein_protocol::setters;
+
 use crate::error::Result;
 use crate::info::SessionInfo;
 use crate::key::{ProjectKey, real_path};
@@ -14,7 +16,6 @@ use crate::store::Listing;
 
 /// Which sessions to list. By default, all.
 #[derive(Debug, Clone)]
-#[must_use]
 pub struct ListOptions {
     dir: Option<PathBuf>,
     include_worktrees: bool,
@@ -41,36 +42,19 @@ impl ListOptions {
         Self::default()
     }
 
-    /// Lists the sessions of one working directory. With a
-    /// [`project_key`](Sessions::project_key), every directory has the same sessions.
-    pub fn dir(mut self, dir: impl Into<PathBuf>) -> Self {
-        self.dir = Some(dir.into());
-        self
-    }
-
-    /// Whether [`dir`](Self::dir) takes in the other worktrees of its git repository, as it does by
-    /// default.
-    pub fn include_worktrees(mut self, include: bool) -> Self {
-        self.include_worktrees = include;
-        self
-    }
-
-    /// Whether to list sessions that an SDK or a daemon started, as is the default.
-    pub fn include_programmatic(mut self, include: bool) -> Self {
-        self.include_programmatic = include;
-        self
-    }
-
-    /// Skips this many sessions.
-    pub fn offset(mut self, count: usize) -> Self {
-        self.offset = count;
-        self
-    }
-
-    /// Returns at most this many sessions.
-    pub fn limit(mut self, count: usize) -> Self {
-        self.limit = count;
-        self
+    setters! {
+        /// Lists the sessions of one working directory. With a
+        /// [`project_key`](Sessions::project_key), every directory has the same sessions.
+        dir(into PathBuf);
+        /// Whether [`dir`](Self::dir) takes in the other worktrees of its git repository, as it does
+        /// by default.
+        include_worktrees(value bool);
+        /// Whether to list sessions that an SDK or a daemon started, as is the default.
+        include_programmatic(value bool);
+        /// Skips this many sessions.
+        offset(value usize);
+        /// Returns at most this many sessions.
+        limit(value usize);
     }
 }
 

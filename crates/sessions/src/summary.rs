@@ -127,8 +127,7 @@ impl Summary {
         };
         // Deferring a call again must not make it look as if it had never started.
         if self.deferred.iter().all(|deferred| deferred.call.id != id) {
-            let mut call = ToolUseBlock::default();
-            (call.id, call.name, call.input) = (id, tool_name, tool_input);
+            let call = ToolUseBlock::new(id, tool_name, tool_input);
             self.deferred.push(DeferredCall { call, released: false, permission_mode });
         }
     }

@@ -36,8 +36,7 @@ impl Report {
             Message::Assistant(reply) if reply.error.is_none() => self.reply(reply)?,
             Message::User(user) => {
                 for failed in user.tool_results().filter(|result| result.is_error == Some(true)) {
-                    let reason = failed.content.as_ref().map(|content| content.text());
-                    self.note(&format!("  ✗ {}", output::excerpt(&reason.unwrap_or_default())))?;
+                    self.note(&format!("  ✗ {}", output::excerpt(&failed.text())))?;
                 }
             }
             Message::System(SystemMessage::ApiRetry(retry)) => self.note(&format!(

@@ -34,7 +34,7 @@ pub(crate) enum Replay {
 
 impl Replay {
     pub(crate) fn undecided(config: &SessionConfig) -> Self {
-        match config.resume.is_some() || config.continue_conversation {
+        match config.resumes() {
             false => Self::Over,
             true if config.fork_session => Self::Forked,
             true => Self::Undecided,
@@ -137,10 +137,11 @@ impl Deferrals {
             self.permission_mode = event.context.permission_mode;
         }
         if !self.calls.iter().any(|call| call.id == event.tool_use_id) {
-            let mut call = ToolUseBlock::default();
-            (call.id, call.name, call.input) =
-                (event.tool_use_id, event.tool_name, event.tool_input);
-            self.calls.push(call);
+            self.calls.push(ToolUseBlock::new(
+                event.tool_use_id,
+                event.tool_name,
+                event.tool_input,
+            ));
         }
         denial.map_or(answer, |denial| denial.into_json())
     }

@@ -31,7 +31,7 @@ enum Delivery {
 
 impl Lifecycle {
     pub(super) fn new(config: &SessionConfig) -> Self {
-        let source = match config.resume.is_some() || config.continue_conversation {
+        let source = match config.resumes() {
             false => "startup",
             true if config.fork_session => "fork",
             true => "resume",

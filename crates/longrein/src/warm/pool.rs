@@ -72,7 +72,7 @@ impl Pool {
     /// Starts the engines, and waits until all are ready. `options` must make new sessions.
     pub async fn start(options: Options, size: PoolOptions) -> Result<Self> {
         let config = &options.config;
-        if config.resume.is_some() || config.continue_conversation || config.session_id.is_some() {
+        if config.resumes() || config.session_id.is_some() {
             return Err(Error::invalid(
                 "a pool's sessions are new, so it cannot resume, continue, fork or take a `session_id`",
             ));

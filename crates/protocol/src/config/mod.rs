@@ -162,6 +162,11 @@ pub struct SessionConfig {
 }
 
 impl SessionConfig {
+    /// Whether it carries on an earlier session, or a fork of one.
+    pub fn resumes(&self) -> bool {
+        self.resume.is_some() || self.continue_conversation
+    }
+
     /// The session's own layer of settings: [`settings`](Self::settings) with the sandbox in it.
     pub fn flag_settings(&self) -> Option<JsonObject> {
         let mut settings =

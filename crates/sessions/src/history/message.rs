@@ -9,8 +9,8 @@ use longrein_protocol::{
 };
 use serde::ser::{Error as _, SerializeMap};
 use serde::{Deserialize, Serialize, Serializer};
+use serde_json::Value;
 use serde_json::value::RawValue;
-use serde_json::{Value, json};
 
 use super::index::{Fingerprint, Node, Role};
 use crate::error::{Error, Result};
@@ -111,9 +111,7 @@ impl SessionMessage {
         let json = self.message_json().unwrap_or(Cow::Borrowed(&self.entry));
         let blocks = parse_json(&json).and_then(|Holder { content }| match content {
             Value::Null => Ok(Vec::new()),
-            Value::String(text) => {
-                serde_json::from_value(json!([{ "type": "text", "text": text }]))
-            }
+            Value::String(text) => Ok(vec![ContentBlock::text(text)]),
             blocks => serde_json::from_value(blocks),
         });
         blocks.map_err(|error| Error::invalid("message content", error))

@@ -14,7 +14,7 @@ use std::task::{Context, Poll};
 
 use futures_util::stream::{self, BoxStream};
 use futures_util::{Stream, StreamExt, TryStreamExt};
-use longrein_protocol::{SessionId, TaskId, parse_json};
+use longrein_protocol::{SessionId, TaskId, parse_json, setters};
 use serde::Serialize;
 
 use self::index::{Index, Node};
@@ -31,7 +31,6 @@ const CHUNKS_IN_FLIGHT: usize = 3;
 
 /// Which messages to read. By default, all user and assistant messages of the main conversation.
 #[derive(Debug, Clone, Default)]
-#[must_use]
 pub struct MessageOptions {
     subagent: Option<TaskId>,
     include_system_messages: bool,
@@ -46,36 +45,19 @@ impl MessageOptions {
         Self::default()
     }
 
-    /// Reads the conversation of one of the session's [`subagents`](Sessions::subagents).
-    #[doc(alias = "get_subagent_messages")]
-    pub fn subagent(mut self, id: impl Into<TaskId>) -> Self {
-        self.subagent = Some(id.into());
-        self
-    }
-
-    /// Whether to return notices and compaction boundaries too.
-    pub fn include_system_messages(mut self, include: bool) -> Self {
-        self.include_system_messages = include;
-        self
-    }
-
-    /// Whether what was written for the model alone, such as attachments, counts among the system
-    /// messages. An engine needs it to resume.
-    pub fn include_hidden(mut self, include: bool) -> Self {
-        self.include_hidden = include;
-        self
-    }
-
-    /// Skips this many messages.
-    pub fn offset(mut self, count: usize) -> Self {
-        self.offset = count;
-        self
-    }
-
-    /// Returns at most this many messages.
-    pub fn limit(mut self, count: usize) -> Self {
-        self.limit = Some(count);
-        self
+    setters! {
+        /// Reads the conversation of one of the session's [`subagents`](Sessions::subagents).
+        #[doc(alias = "get_subagent_messages")]
+        subagent(into TaskId);
+        /// Whether to return notices and compaction boundaries too.
+        include_system_messages(value bool);
+        /// Whether what was written for the model alone, such as attachments, counts among the
+        /// system messages. An engine needs it to resume.
+        include_hidden(value bool);
+        /// Skips this many messages.
+        offset(value usize);
+        /// Returns at most this many messages.
+        limit(value usize);
     }
 }
 

@@ -266,10 +266,8 @@ impl Project {
         config.project_config_root = self.project_config_root;
         config.agent = self.agent;
         config.plugins.extend(self.plugin_dir.into_iter().map(Plugin::local));
-        for mut plugin in self.plugin_dir_no_mcp.into_iter().map(Plugin::local) {
-            plugin.skip_mcp_discovery = Some(true);
-            config.plugins.push(plugin);
-        }
+        let without_mcp = |dir: PathBuf| Plugin::local(dir).skip_mcp_discovery(true);
+        config.plugins.extend(self.plugin_dir_no_mcp.into_iter().map(without_mcp));
         config.setting_sources = self.setting_sources.map(|names| {
             let names = names.iter().filter(|name| !name.is_empty());
             names.map(|name| SettingSource::from(&**name)).collect()

@@ -9,7 +9,7 @@ impl Options {
     pub(super) fn contradiction(&self) -> Option<&'static str> {
         let config = &*self.config;
         let has_callback = self.callbacks.answers_approvals();
-        let resumes = config.resume.is_some() || config.continue_conversation;
+        let resumes = config.resumes();
         let settings = config.settings.as_ref().map(|settings| &settings.0);
         let policy = config.managed_settings.as_ref().map(|settings| &settings.0);
         let prompt = &config.system_prompt;
