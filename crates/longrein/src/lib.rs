@@ -30,7 +30,8 @@
 //! # Ok(()) }
 //! ```
 //!
-//! The types that most programs need are here; [`protocol`] has every wire type.
+//! The types that most programs need are here; [`protocol`] has every wire type. What the API
+//! takes from other libraries is re-exported, so that you can name the versions that it uses.
 
 mod callback;
 mod client;
@@ -45,6 +46,8 @@ mod outcome;
 mod prompt;
 mod query;
 mod schema;
+pub mod sessions;
+pub mod settings;
 mod structured;
 #[cfg(feature = "terminal")]
 pub mod terminal;
@@ -56,8 +59,8 @@ pub use callback::{Answer, AnswerError, Approval, CallContext, Matcher, PendingC
 pub use client::{Background, Client, Turn};
 pub use controls::{Controls, PluginReload, SettingsPatch};
 pub use error::{BoxError, Error, Result, Wait};
-#[cfg(feature = "embedded")]
-pub use longrein_engine::Resources;
+#[doc(inline)]
+pub use longrein_protocol as protocol;
 pub use longrein_protocol::tool::{ToolInput, ToolOutput};
 pub use longrein_protocol::{
     AgentDefinition, Approver, AssistantMessage, ContentBlock, Decision, Destination, Effort,
@@ -72,13 +75,14 @@ pub use options::{BackgroundWork, Options};
 pub use outcome::{Limit, Outcome};
 pub use prompt::{Input, Prompt};
 pub use query::{Query, query, resume};
+#[cfg(feature = "rmcp")]
+#[doc(no_inline)]
+pub use rmcp;
 pub use structured::query_as;
 pub use transport::{Engine, Launch, MINIMUM_CLI_VERSION, Transport};
 pub use warm::{Claim, Pool, PoolOptions, Spare, Warm, prewarm, startup};
-#[doc(inline)]
-pub use {
-    longrein_protocol as protocol, longrein_sessions as sessions, longrein_settings as settings,
-};
+#[doc(no_inline)]
+pub use {futures_util::Stream, schemars, serde_json, tokio_util::sync::CancellationToken};
 
 /// The embedded engine's table of models: their aliases, limits and prices.
 #[cfg(feature = "embedded")]

@@ -308,9 +308,9 @@ impl ToolUseBlock {
         Self { id: id.into(), name: name.into(), input, ..Self::default() }
     }
 
-    /// The arguments, in the type of the tool.
+    /// The arguments, in the type of the tool. The field `input` has them as JSON.
     #[inline]
-    pub fn typed_input(&self) -> ToolInput {
+    pub fn input(&self) -> ToolInput {
         ToolInput::parse(&self.name, &self.input)
     }
 }

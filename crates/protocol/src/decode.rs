@@ -27,6 +27,7 @@ impl EngineFrame {
 
 impl StreamEvent {
     /// Decodes the data of one server-sent event. Half of a surrogate pair becomes U+FFFD.
+    #[doc(hidden)] // Not API: it serves longrein's own crates.
     pub fn decode(data: &str) -> serde_json::Result<Self> {
         let delta = serde_json::from_str(data).ok().and_then(UsualDelta::into_event);
         delta.map_or_else(|| parse_json(data), Ok)

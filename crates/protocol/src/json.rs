@@ -60,6 +60,7 @@ where
 ///
 /// JavaScript writes such halves when it cuts a string inside a character, and `serde_json` alone
 /// refuses them.
+#[doc(hidden)] // Not API: it serves longrein's own crates.
 pub fn parse_json<T: DeserializeOwned>(json: &str) -> serde_json::Result<T> {
     serde_json::from_str(json).or_else(|error| match repair_surrogates(json) {
         Cow::Owned(repaired) => serde_json::from_str(&repaired),
@@ -68,6 +69,7 @@ pub fn parse_json<T: DeserializeOwned>(json: &str) -> serde_json::Result<T> {
 }
 
 /// Replaces each `\uD800`-`\uDFFF` escape that has no partner with `\uFFFD`.
+#[doc(hidden)] // Not API: it serves longrein's own crates.
 pub fn repair_surrogates(json: &str) -> Cow<'_, str> {
     const ESCAPE: usize = r"\u0000".len();
     let unit_at = |at: usize| {

@@ -4,7 +4,7 @@
 //! it does not know in `extra`, and every enum has an `Unknown` variant, so a newer engine never
 //! fails to decode. To build an object, start from its `Default` and set its fields.
 //!
-//! This crate does no I/O. Programs use it through the `longrein` crate.
+//! Nothing here does I/O. Programs use it as `longrein::protocol`.
 
 mod config;
 mod content;

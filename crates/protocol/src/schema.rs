@@ -7,6 +7,7 @@ const MAX_PROPERTY_NAME: usize = 64;
 /// A property at the top of a tool's schema whose name the API refuses, along with the whole request.
 ///
 /// It takes 1 to 64 ASCII letters, digits, `_`, `.` and `-`.
+#[doc(hidden)] // Not API: it serves longrein's own crates.
 pub fn refused_property(schema: &Value) -> Option<&str> {
     let is_taken = |name: &str| {
         (1..=MAX_PROPERTY_NAME).contains(&name.len())

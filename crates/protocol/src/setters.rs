@@ -2,7 +2,7 @@
 ///
 /// `value` takes the type itself, `into` anything that converts, `list` items that replace the
 /// field's, and `extend` items that join them.
-#[doc(hidden)]
+#[doc(hidden)] // Not API: it serves longrein's own crates.
 #[macro_export]
 macro_rules! setters {
     (in $within:ident; $($(#[$meta:meta])* $name:ident($how:ident $ty:ty);)+) => {

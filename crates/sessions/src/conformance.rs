@@ -1,8 +1,9 @@
 //! Tests a [`SessionStore`] against its contract.
 //!
 //! ```
-//! use longrein_sessions::MemoryStore;
-//! use longrein_sessions::conformance::{self, Expiry};
+//! # mod longrein { pub use longrein_sessions as sessions; }
+//! use longrein::sessions::MemoryStore;
+//! use longrein::sessions::conformance::{self, Expiry};
 //!
 //! # #[tokio::main]
 //! # async fn main() -> Result<(), conformance::Failure> {

@@ -1,21 +1,8 @@
 //! Session transcripts, and the stores that keep them.
 //!
-//! [`Sessions`] lists, reads, labels and forks the conversations in any [`SessionStore`], by default
-//! Claude Code's own folder. A [`Writer`] is the one party that may add to a session, and a
-//! [`Mirror`] keeps a store in step with a Claude Code process.
-//!
-//! ```no_run
-//! use longrein_sessions::{ListOptions, MessageOptions, Sessions};
-//!
-//! # async fn example() -> longrein_sessions::Result<()> {
-//! let sessions = Sessions::local()?;
-//! for info in sessions.list(ListOptions::new().dir(".").limit(10)).await? {
-//!     let history = sessions.messages(&info.session_id, MessageOptions::new()).await?;
-//!     println!("{}: {} messages", info.summary, history.total);
-//! }
-//! # Ok(())
-//! # }
-//! ```
+//! Programs use this crate as `longrein::sessions`. What is not re-exported there serves longrein's
+//! own crates, and can change in any release: a [`Writer`] is the one party that may add to a
+//! session, and a [`Mirror`] keeps a store in step with a Claude Code process.
 
 mod blocking;
 mod bridge;

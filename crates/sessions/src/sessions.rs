@@ -108,6 +108,12 @@ impl Sessions {
         self.label(id.into(), kind::ARCHIVED, "archived", false.into()).await
     }
 
+    /// Adds a record of your own to the transcript, also while the session runs, for
+    /// [`entries`](Self::entries) to return. Give it a `type` of your own, which engines then skip.
+    pub async fn annotate(&self, id: impl Into<SessionId>, entry: &Entry) -> Result<()> {
+        self.store.annotate(&self.locate(id).await?.key, entry).await
+    }
+
     /// Removes the session and its subagents. Fails with [`Error::Busy`] while it runs.
     #[doc(alias = "delete_session")]
     pub async fn delete(&self, id: impl Into<SessionId>) -> Result<()> {
@@ -117,17 +123,20 @@ impl Sessions {
     }
 
     /// Becomes the writer of a new session that runs in `cwd`.
+    #[doc(hidden)] // Not API: it serves longrein's own crates.
     pub async fn create(&self, id: impl Into<SessionId>, cwd: impl AsRef<Path>) -> Result<Writer> {
         let key = self.key_under(&ProjectKey::for_dir(cwd)?, &id.into())?;
         Ok(Writer::acquire_new(self, key).await?.0)
     }
 
     /// Becomes the writer of an existing session. Read it afterwards, when it can no longer change.
+    #[doc(hidden)] // Not API: it serves longrein's own crates.
     pub async fn open(&self, id: impl Into<SessionId>) -> Result<Writer> {
         Ok(Writer::acquire(self, self.locate(id).await?.key).await?.0)
     }
 
     /// Where the session is. Should several projects have the id, the latest written wins.
+    #[doc(hidden)] // Not API: it serves longrein's own crates.
     pub async fn locate(&self, id: impl Into<SessionId>) -> Result<Listing> {
         let id = id.into();
         self.find(&id).await?.ok_or(Error::NotFound(id))
@@ -155,13 +164,7 @@ impl Sessions {
 
     async fn label(&self, id: SessionId, kind: &str, field: &str, value: Value) -> Result<()> {
         let entry = Entry::literal(json!({ "type": kind, field: value, "sessionId": id }));
-        self.store.annotate(&self.locate(id).await?.key, &entry).await
-    }
-}
-
-impl<S: SessionStore> From<S> for Sessions {
-    fn from(store: S) -> Self {
-        Self::new(store)
+        self.annotate(id, &entry).await
     }
 }
 

@@ -11,7 +11,8 @@ const HOME: &str = if cfg!(windows) { "USERPROFILE" } else { "HOME" };
 /// variable counts as unset.
 ///
 /// ```
-/// let dir = longrein_settings::config_dir(|name| std::env::var_os(name));
+/// # mod longrein { pub use longrein_settings as settings; }
+/// let dir = longrein::settings::config_dir(|name| std::env::var_os(name));
 /// ```
 pub fn config_dir(env: impl Fn(&str) -> Option<OsString>) -> Option<PathBuf> {
     let set = |name| env(name).filter(|value| !value.is_empty());

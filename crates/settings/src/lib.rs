@@ -1,7 +1,8 @@
 //! What is configured on disk for Claude Code: settings files, agents, skills and commands.
 //!
 //! Everything here blocks on the file system, and nothing starts a process. Programs use this
-//! crate as `longrein::settings`.
+//! crate as `longrein::settings`. What is not re-exported there serves longrein's own crates, and
+//! can change in any release.
 
 mod config_dir;
 mod disk;
@@ -19,7 +20,6 @@ mod trust;
 mod warning;
 
 pub use config_dir::config_dir;
-#[doc(hidden)]
 pub use disk::read_named_file;
 pub use error::Error;
 pub use front_matter::Document;

@@ -26,6 +26,7 @@ pub fn pinned_cli() -> io::Result<PathBuf> {
 /// The directory of the official TypeScript SDK, with `sdk.mjs` and `sdk.d.ts`.
 ///
 /// It is installed together with [`pinned_cli`].
+#[doc(hidden)] // Not API: it serves longrein's own tests.
 pub fn pinned_sdk() -> io::Result<PathBuf> {
     Ok(installation()?.join("node_modules").join(PACKAGE))
 }
@@ -34,6 +35,7 @@ pub fn pinned_sdk() -> io::Result<PathBuf> {
 ///
 /// The first call blocks while `pip` installs it. The error is of the kind
 /// [`NotFound`](ErrorKind::NotFound) if there is no `python3`.
+#[doc(hidden)] // Not API: it serves longrein's own tests.
 pub fn pinned_python() -> io::Result<PathBuf> {
     let venv = install_once("claude-agent-sdk-python", PYTHON_SDK_VERSION, install_python)?;
     Ok(venv.join(PYTHON_IN_VENV))

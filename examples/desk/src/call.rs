@@ -53,7 +53,7 @@ impl Call {
     /// A Write that `is_pending` is compared with the file that it would replace. It blocks.
     pub(crate) fn new(call: &ToolUseBlock, dir: &Path, is_pending: bool) -> Self {
         let short = |path: &Path| path.strip_prefix(dir).unwrap_or(path).display().to_string();
-        let (subject, shown): (_, &[&str]) = match call.typed_input() {
+        let (subject, shown): (_, &[&str]) = match call.input() {
             ToolInput::Bash(bash) => (Subject::Command { command: bash.command }, &["command"]),
             ToolInput::Edit(edit) => {
                 let hunks = hunks(&edit.old_string, &edit.new_string);

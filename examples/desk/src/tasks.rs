@@ -1,6 +1,6 @@
 //! The tasks in the store. A task is a session, and its tag says how its last run ended.
 
-use std::fmt::{self, Display};
+use std::fmt::Display;
 use std::path::{self, Path, PathBuf};
 use std::sync::Arc;
 
@@ -16,11 +16,10 @@ use crate::verdict::Record;
 /// So many characters fit in a tag, however they are escaped.
 const LONGEST_REASON: usize = 600;
 
-#[derive(Clone)]
+#[derive(Debug, Clone)]
 pub(crate) struct Tasks {
     pub(crate) dir: PathBuf,
     pub(crate) sessions: Sessions,
-    store: Arc<dyn SessionStore>,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -60,8 +59,8 @@ impl Tasks {
         // Engines report real paths. On Windows, `canonicalize` gives a form that they do not use.
         let dir = if cfg!(windows) { path::absolute(dir) } else { dir.canonicalize() }?;
         // With a key, another project's calls cannot be seen, and so cannot be run in this one.
-        let sessions = Sessions::shared(store.clone()).project_key(ProjectKey::for_dir(&dir)?);
-        Ok(Self { dir, sessions, store })
+        let sessions = Sessions::shared(store).project_key(ProjectKey::for_dir(&dir)?);
+        Ok(Self { dir, sessions })
     }
 
     /// Every task, the latest first.
@@ -96,7 +95,7 @@ impl Tasks {
 
     /// Adds an entry of the desk's own to the transcript. Engines skip it.
     pub(crate) async fn record(&self, id: &SessionId, record: &Record) -> Result<()> {
-        self.store.annotate(&self.sessions.locate(id).await?.key, &Entry::new(record)?).await
+        self.sessions.annotate(id, &Entry::new(record)?).await
     }
 
     /// A new task is not in the store until its prompt is.
@@ -140,11 +139,5 @@ impl Task {
 impl Status {
     pub(crate) fn failed(reason: impl Display) -> Self {
         Self::Failed(reason.to_string().chars().take(LONGEST_REASON).collect())
-    }
-}
-
-impl fmt::Debug for Tasks {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Tasks").field("dir", &self.dir).finish_non_exhaustive()
     }
 }

@@ -32,8 +32,8 @@ impl Options {
 
     #[cfg(feature = "embedded")]
     setters! {
-        /// Gives the embedded engine what its sessions share, such as your own table of models.
-        resources(value crate::Resources);
+        /// Replaces the embedded engine's table of models: their aliases, limits and prices.
+        model_table(value crate::models::Models);
     }
 }
 

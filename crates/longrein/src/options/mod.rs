@@ -43,7 +43,7 @@ pub struct Options {
     pub(crate) cli: CliOptions,
     pub(crate) connector: Option<Connector>,
     #[cfg(feature = "embedded")]
-    pub(crate) resources: Option<crate::Resources>,
+    pub(crate) model_table: Option<crate::models::Models>,
 }
 
 impl Options {

@@ -4,7 +4,7 @@ use std::pin::Pin;
 use std::task::{Context, Poll};
 
 use futures_util::{Stream, StreamExt};
-use longrein_engine::Link;
+use longrein_engine::{Link, Resources};
 use longrein_protocol::{EngineFrame, HostFrame};
 
 use crate::{Error, Options, Result, Transport, Wait};
@@ -13,15 +13,17 @@ pub(super) struct Embedded(Link);
 
 impl Embedded {
     pub(super) async fn start(options: &Options) -> Result<Self> {
-        let resources = options.resources.clone().unwrap_or_default();
-        let mut resources = resources.store_timeout(options.host.store_timeout);
+        let mut resources = Resources::default().store_timeout(options.host.store_timeout);
+        if let Some(table) = &options.model_table {
+            resources = resources.models(table.clone());
+        }
         if let Some(store) = &options.host.session_store {
             resources = resources.sessions(store.clone());
         }
         let mut config = (*options.config).clone();
         // A spare of this engine is never claimed in place.
         config.await_claim = false;
-        Ok(Self(longrein_engine::start(config, resources).await?))
+        longrein_engine::start(config, resources).await.map(Self).map_err(refusal)
     }
 }
 
@@ -43,21 +45,20 @@ impl Transport for Embedded {
     }
 }
 
-impl From<longrein_engine::Error> for Error {
-    fn from(error: longrein_engine::Error) -> Self {
-        use longrein_engine::Error as Start;
+/// Not a `From`, which would put the engine's error in the public API.
+fn refusal(error: longrein_engine::Error) -> Error {
+    use longrein_engine::Error as Start;
 
-        match error {
-            Start::Unsupported { option, reason } => Self::unsupported(option, reason),
-            Start::UnsupportedValue { option, value } => {
-                Self::unsupported(option, format!("the embedded engine lacks {value}"))
-            }
-            Start::Sessions(longrein_sessions::Error::Timeout(limit)) => {
-                Self::Timeout { waiting_for: Wait::Store, limit }
-            }
-            Start::Sessions(error) => error.into(),
-            Start::Settings(error) => error.into(),
-            error => Self::Invalid(error.to_string()),
+    match error {
+        Start::Unsupported { option, reason } => Error::unsupported(option, reason),
+        Start::UnsupportedValue { option, value } => {
+            Error::unsupported(option, format!("the embedded engine lacks {value}"))
         }
+        Start::Sessions(longrein_sessions::Error::Timeout(limit)) => {
+            Error::Timeout { waiting_for: Wait::Store, limit }
+        }
+        Start::Sessions(error) => error.into(),
+        Start::Settings(error) => error.into(),
+        error => Error::Invalid(error.to_string()),
     }
 }

@@ -152,7 +152,8 @@ impl Spare {
     }
 
     /// Waits until the process has gone, as when it is killed while it waits.
-    pub async fn exited(&self) {
+    #[doc(alias = "exited")]
+    pub async fn closed(&self) {
         _ = self.client.closed().await;
     }
 

@@ -124,7 +124,7 @@ async fn the_context_command_reports_without_the_model() {
 #[cfg(feature = "embedded")]
 mod embedded {
     use longrein::models::{Model, Models};
-    use longrein::{Engine, Options, Resources, Tool, ToolServer, query};
+    use longrein::{Engine, Options, Tool, ToolServer, query};
     use longrein_testkit::Fault;
     use serde_json::Value;
 
@@ -149,7 +149,7 @@ mod embedded {
         let run = async |_: Value| Ok("word ".repeat(200));
         let say = Tool::with_schema("say", "Talks", json!({ "type": "object" }), run);
         let options = options(&scene)
-            .resources(Resources::default().models(models))
+            .model_table(models)
             .model("small")
             .tools(["Read"])
             .mcp_server("kit", ToolServer::new([say]))

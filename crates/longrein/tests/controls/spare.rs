@@ -202,7 +202,7 @@ async fn a_spare_can_be_closed_and_tells_when_it_dies() {
 
     let spare = prewarm(options).await.unwrap();
     kill_engine(engines.running()[0]);
-    soon(spare.exited()).await;
+    soon(spare.closed()).await;
     assert!(matches!(spare.claim(Claim::new(scene.cwd())).await, Err(Error::ClaimRefused(_))));
 }
 

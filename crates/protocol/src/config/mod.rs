@@ -168,6 +168,7 @@ impl SessionConfig {
     }
 
     /// The session's own layer of settings: [`settings`](Self::settings) with the sandbox in it.
+    #[doc(hidden)] // Not API: it serves longrein's own crates.
     pub fn flag_settings(&self) -> Option<JsonObject> {
         let mut settings =
             self.settings.as_ref().and_then(|settings| settings.0.as_object().cloned());

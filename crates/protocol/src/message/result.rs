@@ -145,6 +145,7 @@ impl ResultMessage {
     /// What can be read of a result that arrived as [`Message::Unknown`](crate::Message::Unknown).
     ///
     /// Fields that do not fit keep their defaults, and the default is a failure.
+    #[doc(hidden)] // Not API: it serves longrein's own crates.
     pub fn salvage(raw: &Value) -> Self {
         let mut result = Self { is_error: true, ..Self::default() };
         for (name, value) in raw.as_object().into_iter().flatten().filter(|(k, _)| *k != "type") {

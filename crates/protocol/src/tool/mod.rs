@@ -4,7 +4,8 @@
 //! [`ToolOutput::parse`] give them types, and serializing either gives the JSON back.
 //!
 //! ```
-//! use longrein_protocol::tool::ToolInput;
+//! # mod longrein { pub use longrein_protocol::tool::ToolInput; }
+//! use longrein::ToolInput;
 //!
 //! let input = serde_json::from_str(r#"{ "command": "cargo test", "timeout": 60000 }"#)?;
 //! let ToolInput::Bash(bash) = ToolInput::parse("Bash", &input) else { unreachable!() };

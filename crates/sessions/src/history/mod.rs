@@ -53,6 +53,7 @@ impl MessageOptions {
         include_system_messages(value bool);
         /// Whether what was written for the model alone, such as attachments, counts among the
         /// system messages. An engine needs it to resume.
+        #[doc(hidden)] // Not API: it serves longrein's own crates.
         include_hidden(value bool);
         /// Skips this many messages.
         offset(value usize);

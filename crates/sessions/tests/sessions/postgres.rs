@@ -14,7 +14,7 @@ use crate::fixtures::*;
 use crate::mirror::assert_mirrored;
 
 async fn connect(server: &Postgres) -> Sessions {
-    PostgresStore::connect(server.url()).await.unwrap().into()
+    Sessions::new(PostgresStore::connect(server.url()).await.unwrap())
 }
 
 async fn execute(url: &str, sql: &str) {
@@ -29,7 +29,7 @@ async fn it_conforms_and_serves_the_api() {
     let workers = [(); 6].map(|()| PostgresStore::connect(server.url()));
     let store = try_join_all(workers).await.unwrap().remove(0);
     conformance::check(&store, Expiry::Timed).await.unwrap();
-    crate::api::exercise(store.into()).await;
+    crate::api::exercise(Sessions::new(store)).await;
 }
 
 #[tokio::test]

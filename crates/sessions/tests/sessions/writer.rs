@@ -138,7 +138,8 @@ async fn a_mirror_that_was_cut_off_learns_that_it_lost_the_session_and_writes_no
     let (flaky, dir) = (Flaky::default(), TempDir::new().unwrap());
     let healthy = Sessions::new(flaky.store.clone());
     let id = stored(&healthy, turns(1)).await;
-    let mirror = Mirror::new(dir.path(), Path::new(CWD), Some(flaky.clone().into())).unwrap();
+    let mirror =
+        Mirror::new(dir.path(), Path::new(CWD), Some(Sessions::new(flaky.clone()))).unwrap();
     let lost = tokio::spawn({
         let mirror = mirror.clone();
         async move { mirror.lost().await }

@@ -1,5 +1,4 @@
-//! What an engine loads for a session, beside its settings. Programs that use an engine do not need
-//! this module.
+//! What an engine loads for a session, beside its settings.
 //!
 //! A [`Loader`] honours the session's `setting_sources`, its `project_config_root` and managed
 //! policy. Whatever it takes from a project that could run a program or widen permissions is also

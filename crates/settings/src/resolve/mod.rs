@@ -83,6 +83,7 @@ impl Settings {
     }
 
     /// The first key whose value is invalid. One such value can void a whole layer.
+    #[doc(hidden)] // Not API: it serves longrein's own crates.
     pub fn invalid_key(&self) -> Option<String> {
         use WarningKind::{FileIgnored, ItemsIgnored, ValueIgnored};
         let mut warnings = self.warnings().into_iter();

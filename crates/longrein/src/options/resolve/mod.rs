@@ -61,8 +61,8 @@ impl Options {
     /// Refuses the host's options that belong to the other engine.
     fn check_engine(&self) -> Result<()> {
         #[cfg(feature = "embedded")]
-        if !self.is_embedded() && self.resources.is_some() {
-            return Err(Error::unsupported("resources", "it is for the embedded engine"));
+        if !self.is_embedded() && self.model_table.is_some() {
+            return Err(Error::unsupported("model_table", "it is for the embedded engine"));
         }
         if !self.is_embedded()
             && self.connector.is_none()

@@ -69,6 +69,7 @@ impl FileStore {
 
     /// Whether another process holds the locks on this one's behalf, so that a lease takes none.
     #[must_use]
+    #[doc(hidden)] // Not API: it serves longrein's own crates.
     pub fn locked_by_host(self, locked: bool) -> Self {
         Self { takes_locks: !locked, ..self }
     }
