@@ -48,7 +48,7 @@ fn explain(error: &BoxError) -> String {
         Some(Error::Settings(refusal)) => {
             let leave_out = "pass `--setting-sources user` to leave the project's files out";
             match &**refusal {
-                settings::Error::Untrusted { file, key } => format!(
+                settings::Error::Untrusted { file, key, .. } => format!(
                     "{file:?} sets {key:?}, which a project may do only if you trust it. If you do, \
                      pass `--setting-sources user,project,local`; or {leave_out}"
                 ),

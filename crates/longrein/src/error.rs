@@ -30,6 +30,7 @@ pub enum Error {
 
     /// An option, a setting, a control or a hook event does not work on this engine or system.
     #[error("`{option}` is not supported: {reason}")]
+    #[non_exhaustive]
     Unsupported {
         /// Its name.
         option: String,
@@ -43,6 +44,7 @@ pub enum Error {
 
     /// The working directory is missing or is not a directory.
     #[error("cannot use {path:?} as the working directory: {source}")]
+    #[non_exhaustive]
     Cwd {
         /// The directory.
         path: PathBuf,
@@ -55,6 +57,7 @@ pub enum Error {
         "Claude Code was not found ({searched}). Install it with `{INSTALL}`, or set `cli_path`"
     )]
     #[doc(alias = "CLINotFoundError")]
+    #[non_exhaustive]
     CliNotFound {
         /// Where it was looked for.
         searched: String,
@@ -62,6 +65,7 @@ pub enum Error {
 
     /// Claude Code is there, but could not be started.
     #[error("cannot run {path:?}: {source}. Check that it is a program, and that you may run it")]
+    #[non_exhaustive]
     CliNotExecutable {
         /// The program.
         path: PathBuf,
@@ -74,6 +78,7 @@ pub enum Error {
         "Claude Code is too old ({}): {MINIMUM_CLI_VERSION} or later is needed. Update it with `{INSTALL}`",
         found.as_deref().unwrap_or("it gave no version")
     )]
+    #[non_exhaustive]
     CliTooOld {
         /// Its version, if it said.
         found: Option<String>,
@@ -85,6 +90,7 @@ pub enum Error {
 
     /// An MCP server that the options name could not be connected to.
     #[error("the MCP server {name:?} is not available: {reason}")]
+    #[non_exhaustive]
     McpServer {
         /// Its name.
         name: String,
@@ -107,6 +113,7 @@ pub enum Error {
     /// The run ended, but the store does not have all of its transcript. This machine does, and
     /// uploads the rest when it next resumes the session.
     #[error("the transcript is not stored: {cause}")]
+    #[non_exhaustive]
     NotStored {
         /// How the turn ended, if a turn was waiting for the store.
         outcome: Option<Box<Outcome>>,
@@ -122,6 +129,7 @@ pub enum Error {
     /// Claude Code exited while it was still needed.
     #[error("Claude Code exited early ({status}){}{stderr}", if stderr.is_empty() { "" } else { ": " })]
     #[doc(alias = "ProcessError")]
+    #[non_exhaustive]
     ProcessExit {
         /// How it ended.
         status: ExitStatus,
@@ -132,6 +140,7 @@ pub enum Error {
     /// A frame that was needed could not be read.
     #[error("cannot decode {what}: {reason}")]
     #[doc(alias = "CLIJSONDecodeError")]
+    #[non_exhaustive]
     Decode {
         /// The frame.
         what: &'static str,
@@ -141,6 +150,7 @@ pub enum Error {
 
     /// The engine sent more than the host will hold.
     #[error("{what} passed the limit of {limit} bytes; raise `{option}` to allow more")]
+    #[non_exhaustive]
     TooLarge {
         /// What grew too large.
         what: &'static str,
@@ -152,6 +162,7 @@ pub enum Error {
 
     /// Something took longer than it may.
     #[error("timed out after {limit:?} waiting for {waiting_for}")]
+    #[non_exhaustive]
     Timeout {
         /// What it was.
         waiting_for: Wait,
@@ -165,6 +176,7 @@ pub enum Error {
 
     /// The engine refused a control request.
     #[error("the engine refused the request: {message}")]
+    #[non_exhaustive]
     Refused {
         /// Its reason.
         message: String,
@@ -179,6 +191,7 @@ pub enum Error {
     /// A claim's model or thinking budget was refused, as it would be after a cold start.
     #[error("the claim's `{option}` was not applied: {message}")]
     #[doc(alias = "option_not_applied")]
+    #[non_exhaustive]
     OptionNotApplied {
         /// The option.
         option: &'static str,
@@ -193,6 +206,7 @@ pub enum Error {
 
     /// The run completed, but its answer is missing or is not of the requested type.
     #[error("the run gave no usable structured output: {reason}")]
+    #[non_exhaustive]
     StructuredOutput {
         /// What is wrong.
         reason: String,

@@ -32,6 +32,7 @@ const MAIN: &Part = &Part::MAIN;
 
 /// How a store ends the lease of a holder that died.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Expiry {
     /// The lease runs out unless it is renewed.
     Timed,

@@ -14,6 +14,7 @@ pub enum Error {
          sources explicitly with `setting_sources`; to leave the project out, use \
          `setting_sources([SettingSource::User])`"
     )]
+    #[non_exhaustive]
     Untrusted {
         /// The file.
         file: PathBuf,
@@ -22,6 +23,7 @@ pub enum Error {
     },
     /// A file is not UTF-8 or not valid JSON, or its front matter is not a list of keys.
     #[error("{file:?} is malformed at line {line}: {reason}")]
+    #[non_exhaustive]
     Malformed {
         /// The file.
         file: PathBuf,
@@ -32,6 +34,7 @@ pub enum Error {
     },
     /// A file lacks a key that it needs, or gives one a value that it cannot have.
     #[error("{file:?} has no valid value for {key:?}")]
+    #[non_exhaustive]
     Invalid {
         /// The file, or the name of a layer of settings.
         file: PathBuf,
@@ -40,6 +43,7 @@ pub enum Error {
     },
     /// Managed policy gives a key a value that it cannot have.
     #[error("the managed policy{} has an invalid value for {key:?}", in_file(file.as_deref()))]
+    #[non_exhaustive]
     InvalidPolicy {
         /// The file, unless the policy came from an option.
         file: Option<PathBuf>,
@@ -48,6 +52,7 @@ pub enum Error {
     },
     /// A file or directory could not be read, is too large, or is not a regular file.
     #[error("cannot read {file:?}: {source}")]
+    #[non_exhaustive]
     Unreadable {
         /// The file or directory.
         file: PathBuf,

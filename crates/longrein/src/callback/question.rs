@@ -141,6 +141,7 @@ pub enum AnswerError {
     NoSuchQuestion(String),
     /// The question has no option with this label.
     #[error("{question:?} has no option {label:?}; use `Answer::text` for the user's own words")]
+    #[non_exhaustive]
     NoSuchOption {
         /// The question.
         question: String,

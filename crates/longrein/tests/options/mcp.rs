@@ -34,7 +34,7 @@ async fn failure(scene: &Scene, options: Options, server: &str) -> String {
     let error = soon(longrein::query("go", options)).await.map(drop).unwrap_err();
     assert!(scene.api.requests().is_empty());
     match error {
-        Error::McpServer { name, reason } if name == server => reason,
+        Error::McpServer { name, reason, .. } if name == server => reason,
         error => panic!("{error:?}"),
     }
 }

@@ -40,13 +40,13 @@ async fn an_old_cli_is_refused_before_any_prompt() {
     let scene = Scene::new([]).await;
     let old = scene.tampered(r#"s/"claude_code_version":"[^"]*"/"claude_code_version":"2.1.357"/"#);
     assert!(
-        matches!(query("go", old).await, Err(Error::CliTooOld { found: Some(found) }) if found == "2.1.357")
+        matches!(query("go", old).await, Err(Error::CliTooOld { found: Some(found), .. }) if found == "2.1.357")
     );
 
     let older = scene.script("older", r#"exec "$CLI" "$@" --flag-of-a-later-release"#);
     assert!(matches!(
         refusal(scene.options().cli_path(older)).await,
-        Error::CliTooOld { found: None }
+        Error::CliTooOld { found: None, .. }
     ));
     assert!(scene.api.requests().is_empty());
 }
@@ -88,7 +88,7 @@ async fn an_exit_has_its_status_and_the_end_of_stderr() {
     let scene = Scene::new([]).await;
     let error = refusal(scene.options().extra_arg("no-such-flag", None)).await;
 
-    let Error::ProcessExit { status, stderr } = error else { panic!("{error}") };
+    let Error::ProcessExit { status, stderr, .. } = error else { panic!("{error}") };
     assert_eq!(status.code(), Some(1));
     assert!(stderr.contains("no-such-flag"), "{stderr}");
 }

@@ -46,7 +46,7 @@ async fn a_flood_on_stderr_is_drained_and_its_end_kept() {
         async |options| {
             let error = Client::connect(options.cli_path("../flood")).await.unwrap_err();
 
-            let Error::ProcessExit { status, stderr } = error else { panic!("{error}") };
+            let Error::ProcessExit { status, stderr, .. } = error else { panic!("{error}") };
             assert_eq!(status.code(), Some(3));
             assert!(stderr.ends_with("last words") && stderr.len() <= 8192);
         },

@@ -96,6 +96,7 @@ impl AgentDefinition {
 /// An MCP server of a subagent.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(untagged)]
+#[non_exhaustive]
 pub enum AgentMcpServer {
     /// One that the session has, by name.
     Named(String),

@@ -50,6 +50,7 @@ pub enum Effort {
 /// How hard a subagent works.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(untagged)]
+#[non_exhaustive]
 pub enum AgentEffort {
     /// A named level.
     Level(Effort),

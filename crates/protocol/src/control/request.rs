@@ -12,6 +12,9 @@ use crate::{
 };
 
 /// What a host can ask of its engine.
+///
+/// A transport only passes these on. The variants follow Claude Code, and can gain fields in any
+/// release, so match them with `..` and leave making them to `Controls`.
 #[apply(union)]
 #[serde(tag = "subtype", rename_all = "snake_case")]
 pub enum HostRequest {

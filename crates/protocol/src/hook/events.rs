@@ -24,6 +24,8 @@ macro_rules! hook_event {
             }
         }
 
+        impl super::sealed::Sealed for $name {}
+
         impl HookEvent for $name {
             const NAME: &'static str = stringify!($name);
             const IS_GATE: bool = $is_gate;

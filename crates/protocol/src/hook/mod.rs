@@ -16,8 +16,12 @@ use serde::{Deserialize, Serialize};
 
 use crate::{PermissionMode, SessionId, TaskId};
 
-/// An event that a hook can handle.
-pub trait HookEvent: DeserializeOwned + Send + 'static {
+mod sealed {
+    pub trait Sealed {}
+}
+
+/// An event that a hook can handle. Only the types of this module implement it.
+pub trait HookEvent: sealed::Sealed + DeserializeOwned + Send + 'static {
     /// The event's name on the wire.
     const NAME: &'static str;
     /// Whether it guards an action, which a hook that fails must then block.

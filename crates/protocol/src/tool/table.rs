@@ -157,6 +157,7 @@ impl ToolOutput {
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[serde(transparent)]
 #[doc(alias = "McpInput")]
+#[non_exhaustive]
 pub struct McpCall {
     /// The server, as the tool's name spells it.
     #[serde(skip)]

@@ -88,7 +88,7 @@ impl SessionStore for MemoryStore {
         let token = state.last_token;
         let holder = Holder { token, renewed: Instant::now(), duration, written: 0 };
         state.holders.insert(key.clone(), holder);
-        Ok(Lease { key: key.clone(), token })
+        Ok(Lease::new(key.clone(), token))
     }
 
     async fn renew(&self, lease: &Lease, duration: Duration) -> Result<()> {
@@ -154,7 +154,7 @@ impl SessionStore for MemoryStore {
         };
         let count = rest.iter().take_while(fits).count();
         let next = (count < rest.len()).then_some(cursor + count as u64);
-        Ok(Chunk { lines: entry::to_lines(&rest[..count]), next })
+        Ok(Chunk::new(entry::to_lines(&rest[..count]), next))
     }
 
     async fn parts(&self, key: &SessionKey) -> Result<Vec<Part>> {
@@ -173,7 +173,7 @@ impl SessionStore for MemoryStore {
             let wanted = project.is_none_or(|project| project == key.project())
                 && id.is_none_or(|id| id == key.id());
             let modified = session.modified.filter(|_| wanted)?;
-            Some(Listing { key: key.clone(), modified, file_size: None })
+            Some(Listing::new(key.clone(), modified))
         });
         Ok(listings.collect())
     }

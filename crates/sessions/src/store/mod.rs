@@ -92,6 +92,7 @@ pub trait SessionStore: Any + Send + Sync {
 
 /// The right to write one session.
 #[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Lease {
     /// The session.
     pub key: SessionKey,
@@ -100,6 +101,11 @@ pub struct Lease {
 }
 
 impl Lease {
+    /// The lease on `key` that has this token.
+    pub fn new(key: SessionKey, token: u64) -> Self {
+        Self { key, token }
+    }
+
     /// Which of the `entries` offered at `position` are new to a store that has `written` so many
     /// under this lease. Fails if they would leave a gap.
     pub fn unwritten(written: u64, position: u64, entries: &[Entry]) -> Result<&[Entry]> {
@@ -109,13 +115,15 @@ impl Lease {
         Ok(usize::try_from(repeated).ok().and_then(|skip| entries.get(skip..)).unwrap_or_default())
     }
 
-    pub(crate) fn lost(&self) -> Error {
+    /// The error for a call under this lease, once it was released or superseded.
+    pub fn lost(&self) -> Error {
         Error::LeaseLost(self.key.id().clone())
     }
 }
 
 /// Consecutive entries of a part.
 #[derive(Debug, Clone, Default)]
+#[non_exhaustive]
 pub struct Chunk {
     /// Whole entries, as JSON Lines. A few hundred kilobytes keep a reader both fast and small.
     pub lines: Vec<u8>,
@@ -123,8 +131,16 @@ pub struct Chunk {
     pub next: Option<u64>,
 }
 
+impl Chunk {
+    /// `lines`, followed by the chunk at `next`.
+    pub fn new(lines: Vec<u8>, next: Option<u64>) -> Self {
+        Self { lines, next }
+    }
+}
+
 /// A session that a store holds.
 #[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Listing {
     /// The session.
     pub key: SessionKey,
@@ -132,6 +148,13 @@ pub struct Listing {
     pub modified: SystemTime,
     /// The size of its main part, if that is a file.
     pub file_size: Option<u64>,
+}
+
+impl Listing {
+    /// A session that is not kept as a file.
+    pub fn new(key: SessionKey, modified: SystemTime) -> Self {
+        Self { key, modified, file_size: None }
+    }
 }
 
 /// The text of a part, each piece with the cursor that gave it.

@@ -159,7 +159,7 @@ impl SessionStore for FileStore {
         let tenure =
             Arc::new(Tenure { has_ended: false, lock, written: 0, main_start: None }.into());
         self.holders.lock().await.insert(key.clone(), Holder { token, tenure });
-        Ok(Lease { key: key.clone(), token })
+        Ok(Lease::new(key.clone(), token))
     }
 
     async fn renew(&self, lease: &Lease, _: Duration) -> Result<()> {

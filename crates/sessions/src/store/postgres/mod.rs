@@ -134,7 +134,7 @@ impl SessionStore for PostgresStore {
             RETURNING token";
         let row = self.about(key, sql, &[&duration.as_secs_f64()]).await?.pop();
         let row = row.ok_or_else(|| Error::Busy(key.id().clone()))?;
-        Ok(Lease { key: key.clone(), token: count(&row, "token")? })
+        Ok(Lease::new(key.clone(), count(&row, "token")?))
     }
 
     async fn renew(&self, lease: &Lease, duration: Duration) -> Result<()> {
@@ -242,7 +242,7 @@ impl SessionStore for PostgresStore {
         let listing = |row: &Row| {
             let key =
                 SessionKey::new(ProjectKey::new(get(row, "project")?)?, get::<&str>(row, "id")?)?;
-            Ok(Listing { key, modified: get(row, "modified")?, file_size: None })
+            Ok(Listing::new(key, get(row, "modified")?))
         };
         self.query(&sql, filters).await?.iter().map(listing).collect()
     }
