@@ -69,6 +69,8 @@ pub const GREP_TEXT: usize = 50 * KIB;
 pub const GREP_LINE: usize = 500;
 /// The longest line that Grep searches, and the largest file with `multiline`.
 pub const GREP_BUFFER: usize = 64 * MIB;
+/// The largest `.gitignore`, or file of its kind, that Grep reads.
+pub const IGNORE_FILE: usize = 256 * KIB;
 /// The most threads that one search uses.
 pub const SEARCH_THREADS: usize = 12;
 /// How long Glob and Grep search before they report what they have.

@@ -1,17 +1,18 @@
 //! The Grep tool.
 
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, mpsc};
 
 use grep_regex::{RegexMatcher, RegexMatcherBuilder};
 use grep_searcher::{BinaryDetection, SearcherBuilder};
+use ignore::WalkBuilder;
 use ignore::overrides::{Override, OverrideBuilder};
 use ignore::types::{Types, TypesBuilder};
 use longrein_protocol::tool::{GrepInput, GrepMode, GrepOutput, ToolOutput};
 
-use super::invalid;
 use super::printer::{Printer, Style};
 use super::tree::{Findings, Tree};
+use super::{ignore_files, invalid};
 use crate::outcome::{Failure, Result, fail, record};
 use crate::{Guard, Outcome, Workspace, fs, limits};
 
@@ -47,9 +48,8 @@ impl Grep {
         if !is_directory {
             fs::open(&root.resolved).map_err(Failure::io("search", &root.written))?;
         }
-        let mut walk = self.tree.walk();
-        walk.overrides(self.globs()?).types(self.types()?).add_custom_ignore_filename(".rgignore");
-        walk.filter_entry(|entry| !SKIPPED.iter().any(|name| entry.file_name() == *name));
+        let (refuse, refusals) = mpsc::channel();
+        let walk = self.walk(refuse)?;
 
         let mode = input.output_mode.clone().unwrap_or_default();
         let shows_lines = mode == GrepMode::Content;
@@ -77,8 +77,13 @@ impl Grep {
         // A large pattern takes long to compile.
         let pattern = input.clone();
         let matcher = fs::offload(move || matcher(&pattern)).await?;
+        let start = root.resolved.clone();
+        fs::offload(move || start.ancestors().try_for_each(ignore_files::check)).await?;
         let printer = Printer::new(matcher, searcher.build(), style);
         let mut found = self.tree.search(walk, guard, keep, printer).await?;
+        if let Ok(refusal) = refusals.try_recv() {
+            return Err(refusal);
+        }
         found.entries = found.entries.saturating_sub(usize::from(separates));
 
         let mut size = 0;
@@ -88,6 +93,20 @@ impl Grep {
         };
         let page = found.take_entries().skip(skip).take(self.limit).take_while(fits).collect();
         Ok(self.report(mode, page, &found))
+    }
+
+    /// It stays out of a directory whose ignore files cannot be used, and tells `refuse` why.
+    fn walk(&self, refuse: mpsc::Sender<Failure>) -> Result<WalkBuilder> {
+        let mut walk = self.tree.walk();
+        walk.overrides(self.globs()?).types(self.types()?);
+        walk.add_custom_ignore_filename(ignore_files::RIPGREPS).filter_entry(move |entry| {
+            if SKIPPED.iter().any(|name| entry.file_name() == *name) {
+                return false;
+            }
+            !entry.file_type().is_some_and(|kind| kind.is_dir())
+                || ignore_files::check(entry.path()).map_err(|why| refuse.send(why)).is_ok()
+        });
+        Ok(walk)
     }
 
     fn globs(&self) -> Result<Override> {

@@ -2,6 +2,7 @@
 
 mod glob;
 mod grep;
+mod ignore_files;
 mod printer;
 mod tree;
 

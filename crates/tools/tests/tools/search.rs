@@ -71,6 +71,31 @@ async fn grep_picks_files_as_ripgrep_does() {
 }
 
 #[tokio::test]
+async fn an_ignore_file_that_has_no_end_or_is_huge_is_named() {
+    let search = json!({ "pattern": "needle", "path": "src" });
+    for name in [".ignore", ".git/info/exclude", "src/.rgignore", "src/deep/.gitignore"] {
+        let desk = project();
+        desk.put(name, "#".repeat(limits::IGNORE_FILE + 1));
+        let error = desk.error(Tool::Grep, search.clone()).await;
+        assert_has(&error, &format!("{name}: it is over the limit"));
+
+        std::fs::remove_file(desk.path(name)).unwrap();
+        desk.stdout(&format!("mkfifo ../pipe && ln -s \"$PWD/../pipe\" {name}")).await;
+        assert_has(&desk.error(Tool::Grep, search.clone()).await, &format!("{name}: it is a pipe"));
+    }
+}
+
+#[tokio::test]
+async fn an_ignore_file_may_be_a_link_and_a_directory_may_have_its_name() {
+    let desk = project();
+    desk.put("../rules", "src\n");
+    desk.link(".rgignore", "../rules");
+    desk.put(".ignore/note", "needle");
+    let found = desk.ok(Tool::Grep, json!({ "pattern": "needle" })).await;
+    assert_eq!(found["filenames"], json!([".hidden.md", ".ignore/note"]));
+}
+
+#[tokio::test]
 async fn grep_prints_lines_as_ripgrep_does() {
     let desk = project();
     for (mut input, content) in [
