@@ -74,6 +74,13 @@ async fn contradictions() {
     assert_mentions(&prewarm(o().resume("a")).await.unwrap_err(), "a spare");
 }
 
+#[apply(on_both_engines)]
+async fn a_skill_name_that_would_be_read_as_several() {
+    let (scene, options) = tripwire().await;
+    let cases = ["a,b", "a) Bash(*"].map(|name| (options.clone().skills([name]), "`skills`"));
+    assert_refused(&scene, cases).await;
+}
+
 #[tokio::test]
 async fn values_that_the_engine_would_ignore_or_misread() {
     let (scene, options) = tripwire().await;
@@ -93,8 +100,6 @@ async fn values_that_the_engine_would_ignore_or_misread() {
         (o().tools(["Read,Bash"]), "`tools`"),
         (o().approver(longrein::Approver::McpTool("say".into())), "`approver`"),
         (o().betas(["a b"]), "`betas`"),
-        (o().skills(["a,b"]), "`skills`"),
-        (o().skills(["a) Bash(*"]), "`skills`"),
         (o().allowed_tools(["Read Bash"]), "`allowed_tools`"),
         (o().allowed_tools(["Read(a) Bash(*)"]), "`allowed_tools`"),
         (o().disallowed_tools([""]), "`disallowed_tools`"),

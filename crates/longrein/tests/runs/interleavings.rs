@@ -1,4 +1,4 @@
-//! Seeded random conversations with the embedded engine. A seed fixes the calls, not their timing.
+//! Seeded random conversations with each engine. A seed fixes the calls, not their timing.
 
 use std::time::Duration;
 
@@ -10,13 +10,17 @@ use longrein_testkit::Reply;
 use crate::background::{in_background, subagent};
 use crate::support::*;
 
-const SEEDS: u64 = 40;
 const STEPS: usize = 30;
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
 async fn each_prompt_gets_its_own_messages_and_one_outcome() {
     ENGINE.set(Engine::Embedded);
-    stream::iter(0..SEEDS).for_each_concurrent(8, converse).await;
+    stream::iter(0..40).for_each_concurrent(8, converse).await;
+}
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+async fn so_it_does_on_the_cli() {
+    stream::iter(0..3).for_each_concurrent(3, converse).await;
 }
 
 async fn converse(seed: u64) {
