@@ -4,6 +4,7 @@
 trap '' HUP INT QUIT TERM
 # Programs such as timeout and setsid start groups of their own. Linux can list them.
 collect() {
+  case "$doomed " in *" -$1 "*) return ;; esac
   doomed="$doomed -$1"
   for list in "/proc/$1"/task/*/children; do
     children=
@@ -13,35 +14,42 @@ collect() {
     done
   done
 }
-# shellcheck disable=SC2086 # one argument for each group
-end() {
-  doomed=
-  for leader; do
-    collect "${leader#-}"
-  done
-  kill -s TERM -- $doomed
-  command -p sleep 1
-  kill -s KILL -- $doomed
-}
 # A daemon has left its group and its parent, but has kept its environment. Linux can search that.
-find_marked() {
-  marked=
+# shellcheck disable=SC2086 # the fields of a process's status
+collect_marked() {
+  [ -n "$1" ] || return
   files=$(command -p grep -lsF -e "$1" /proc/[0-9]*/environ)
   for file in $files; do
     process=${file%/environ}
-    marked="$marked ${process#/proc/}"
     collect "${process#/proc/}"
   done
+  for file in $files; do
+    process=${file%/environ}
+    read -r status <"$process/stat" || continue
+    set -- ${status##*) }
+    case "$doomed " in *" -$3 "*) ;; *) doomed="$doomed ${process#/proc/}" ;; esac
+  done
 }
+# end MARK GROUP...: each process gets one SIGTERM, since many skip their clean-up on a second.
 # shellcheck disable=SC2086 # one argument for each process and group
+end() {
+  mark=$1 doomed=
+  shift
+  for leader; do
+    collect "${leader#-}"
+  done
+  collect_marked "$mark"
+  [ -n "$doomed" ] || return
+  kill -s TERM -- $doomed
+  command -p sleep 1
+  collect_marked "$mark"
+  kill -s KILL -- $doomed
+}
+# Groups that are being ended have their second first.
 sweep() {
   doomed=
-  find_marked "$1"
-  [ -n "$marked" ] || return
-  kill -s TERM -- $marked $doomed
-  command -p sleep 1
-  find_marked "$1"
-  kill -s KILL -- $marked $doomed
+  collect_marked "$1"
+  [ -n "$doomed" ] && command -p sleep 1 && end "$1"
 }
 host=$1
 shift
@@ -55,12 +63,11 @@ while read -r verb group; do
     *" -$group "*) groups="${groups%%" -$group "*} ${groups#*" -$group "}" ;;
   esac
   case $verb in
-    end) end "-$group" & ;;
+    end) end '' "-$group" & ;;
     sweep) sweep "$group" & ;;
   esac
   # A shell remembers each job until it has reported its end.
   jobs
 done
-sweep "$host" &
 # shellcheck disable=SC2086 # one argument for each group
-[ "$groups" = ' ' ] || end $groups
+end "$host" $groups

@@ -48,7 +48,8 @@ pub(super) fn spawn(
     let (places, path) = (&main.session.places, Path::new(&program.command));
     // Systems differ on what a relative path is relative to.
     let path = if path.components().count() > 1 { &places.cwd.join(path) } else { path };
-    let mut command = main.workspace.config().env.command(path);
+    let env = main.workspace.config().env.clone();
+    let mut command = env.command(path);
     command
         .args(program.args.iter().flat_map(|args| &args.0))
         .env("CLAUDE_PROJECT_DIR", &places.project)
@@ -70,7 +71,11 @@ pub(super) fn spawn(
         report_line(format!("its program wrote a line of over {ENDLESS_LINE} bytes"));
         give_up.cancel();
     });
-    tokio::spawn(async move { report(supervise(process, stderr, closed).await) });
+    tokio::spawn(async move {
+        report(supervise(process, stderr, closed).await);
+        // Its last clone ends all that the session started, which must not cut the grace short.
+        drop(env);
+    });
     Ok(((stdout, stdin), Exit(exit)))
 }
 
