@@ -1,9 +1,10 @@
 //! Connections that sessions share.
 
 use std::fmt;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use longrein_protocol::SessionConfig;
+use parking_lot::Mutex;
 use tokio::runtime;
 
 use crate::Error;
@@ -44,7 +45,7 @@ impl Http {
     /// The current runtime's connections for `route`.
     pub(crate) fn pool(&self, route: &Route) -> Result<reqwest::Client, Error> {
         let runtime = runtime::Handle::try_current().map_err(Error::lasting)?.id();
-        let mut pools = self.pools.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut pools = self.pools.lock();
         let found = pools.iter().rposition(|pool| pool.runtime == runtime && pool.route == *route);
         let pool = match found {
             Some(at) => pools.remove(at),

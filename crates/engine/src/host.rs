@@ -9,10 +9,10 @@ use longrein_protocol::{
     ControlCancel, ControlReply, ControlRequest, EngineFrame, EngineRequest, Message, ReplyKind,
     RequestId, SystemMessage,
 };
+use parking_lot::Mutex;
 use serde_json::Value;
 use tokio::sync::{Notify, mpsc, oneshot};
 
-use crate::sync::Lock;
 use crate::wire::record;
 
 /// How many unread frames make [`Host::caught_up`] wait.
@@ -36,7 +36,7 @@ pub(crate) struct Host {
     frames: mpsc::UnboundedSender<Option<EngineFrame>>,
     backlog: Arc<Backlog>,
     /// `None` once the input has ended.
-    open: Lock<Option<HashMap<RequestId, oneshot::Sender<Answer>>>>,
+    open: Mutex<Option<HashMap<RequestId, oneshot::Sender<Answer>>>>,
     requests: AtomicU64,
 }
 
@@ -51,7 +51,7 @@ impl Host {
         let (frames, receiver) = mpsc::unbounded_channel();
         let backlog = Arc::<Backlog>::default();
         let reader = Frames { receiver, backlog: Arc::clone(&backlog), ended: false };
-        let open = Lock::new(Some(HashMap::new()));
+        let open = Mutex::new(Some(HashMap::new()));
         (Self { frames, backlog, open, requests: AtomicU64::new(0) }, reader)
     }
 

@@ -30,6 +30,7 @@
 //! ```
 
 mod agent;
+mod blocking;
 mod checklist;
 mod context;
 mod error;
@@ -44,7 +45,6 @@ mod resources;
 mod session;
 mod setup;
 mod subagent;
-mod sync;
 mod tasks;
 mod tool;
 mod transcript;

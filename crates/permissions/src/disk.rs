@@ -42,7 +42,11 @@ impl Disk for RealDisk {
 /// Unlike `canonicalize`, this follows a link to a missing file, which a write would create.
 fn follow(mut at: PathBuf, path: &Path, links_left: &mut usize) -> Option<PathBuf> {
     for part in path.components() {
-        step(&mut at, part);
+        match part {
+            Component::CurDir => {}
+            Component::ParentDir => _ = at.pop(),
+            _ => at.push(part),
+        }
         if !matches!(part, Component::Normal(_)) {
             continue;
         }
@@ -63,19 +67,4 @@ fn follow(mut at: PathBuf, path: &Path, links_left: &mut usize) -> Option<PathBu
         }
     }
     Some(at)
-}
-
-/// `path` without `.` and `..`, by its text alone.
-pub(crate) fn normalize(path: &Path) -> PathBuf {
-    let mut normal = PathBuf::with_capacity(path.as_os_str().len());
-    path.components().for_each(|part| step(&mut normal, part));
-    normal
-}
-
-fn step(path: &mut PathBuf, part: Component<'_>) {
-    match part {
-        Component::CurDir => {}
-        Component::ParentDir => _ = path.pop(),
-        _ => path.push(part),
-    }
 }

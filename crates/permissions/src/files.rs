@@ -3,10 +3,10 @@
 use std::path::Path;
 
 use longrein_protocol::PermissionMode;
+use path_clean::clean;
 
 use crate::call::{Access, Call, File, Need};
 use crate::decide::{Case, Judge};
-use crate::disk::normalize;
 use crate::protected::has_protected_name;
 use crate::rule::{Behavior, EDIT, PathPattern, Pattern, READ, Rule};
 use crate::{Ask, Reason, suggest};
@@ -60,7 +60,7 @@ impl<'a> Judge<'a> {
         };
         let also_as_written = behavior != Behavior::Allow && file.written != file.resolved;
         matching(file.resolved)
-            .or_else(|| also_as_written.then(|| matching(&normalize(file.written)))?)
+            .or_else(|| also_as_written.then(|| matching(&clean(file.written)))?)
     }
 
     pub(crate) fn is_inside(self, resolved: &Path) -> bool {
@@ -81,7 +81,7 @@ impl<'a> Judge<'a> {
                 Err(_) => has_protected_name(path) || in_config.is_some(),
             }
         };
-        file.is_write() && (is_protected(file.resolved) || is_protected(&normalize(file.written)))
+        file.is_write() && (is_protected(file.resolved) || is_protected(&clean(file.written)))
     }
 
     /// Why the mode or a path rule permits this use of a file, or why not.
@@ -139,7 +139,7 @@ impl FileCall<'_> {
             let dir = resolved.parent().filter(|_| !is_search).unwrap_or(resolved);
             suggestions.extend(suggest::directory(self.file.access, dir));
         }
-        let blocked_path = (normalize(written) != resolved).then(|| resolved.to_owned());
+        let blocked_path = (clean(written) != resolved).then(|| resolved.to_owned());
         Ask { reason, blocked_path, suggestions }
     }
 }

@@ -1,10 +1,11 @@
 //! The handle that an engine holds.
 
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, PoisonError, RwLock};
+use std::sync::Arc;
 
 use longrein_protocol::{AgentDefinition, Destination, PermissionMode, PermissionUpdate};
 use longrein_settings::Settings;
+use parking_lot::RwLock;
 
 use crate::call::{Access, File, Target};
 use crate::decide::Judge;
@@ -262,12 +263,12 @@ impl Policy {
     }
 
     fn state(&self) -> Arc<State> {
-        Arc::clone(&self.state.read().unwrap_or_else(PoisonError::into_inner))
+        Arc::clone(&self.state.read())
     }
 
     /// Makes all of a change, or none.
     fn change(&self, change: impl FnOnce(&mut State) -> Result<(), Error>) -> Result<(), Error> {
-        let mut current = self.state.write().unwrap_or_else(PoisonError::into_inner);
+        let mut current = self.state.write();
         let mut draft = State::clone(&current);
         change(&mut draft)?;
         *current = Arc::new(draft);
@@ -276,7 +277,7 @@ impl Policy {
 
     fn change_turn(&self, change: impl FnOnce(&mut State)) {
         if !self.is_subagent {
-            change(Arc::make_mut(&mut self.state.write().unwrap_or_else(PoisonError::into_inner)));
+            change(Arc::make_mut(&mut self.state.write()));
         }
     }
 }

@@ -129,7 +129,7 @@ fn lock(dir: &Path) -> io::Result<impl Sized> {
 /// A directory cannot be locked here, so this holds only within the process.
 #[cfg(not(unix))]
 fn lock(_: &Path) -> io::Result<impl Sized> {
-    static SAVING: std::sync::Mutex<()> = std::sync::Mutex::new(());
+    static SAVING: parking_lot::Mutex<()> = parking_lot::Mutex::new(());
     Ok(SAVING.lock())
 }
 

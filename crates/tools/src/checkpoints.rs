@@ -4,9 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs::File;
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
 use longrein_protocol::{MessageId, RewindFilesResult};
+use parking_lot::{Mutex, MutexGuard};
 use serde::{Deserialize, Serialize};
 
 use crate::files::changed_lines;
@@ -48,7 +49,7 @@ impl Checkpoints {
 
     /// Starts again with none, in another directory.
     pub fn restart(&self, directory: PathBuf) {
-        *self.0.directory.lock().unwrap_or_else(PoisonError::into_inner) = directory;
+        *self.0.directory.lock() = directory;
         self.saved().clear();
     }
 
@@ -169,10 +170,10 @@ impl Checkpoints {
     }
 
     fn directory(&self) -> PathBuf {
-        self.0.directory.lock().unwrap_or_else(PoisonError::into_inner).clone()
+        self.0.directory.lock().clone()
     }
 
     fn saved(&self) -> MutexGuard<'_, BTreeSet<PathBuf>> {
-        self.0.saved.lock().unwrap_or_else(PoisonError::into_inner)
+        self.0.saved.lock()
     }
 }

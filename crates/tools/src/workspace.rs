@@ -3,10 +3,12 @@
 use std::collections::BTreeMap;
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use longrein_protocol::tool::{ReadOutput, ToolOutput};
+use parking_lot::{Mutex, MutexGuard};
+use path_clean::clean;
 
 use crate::fs::{self, Fingerprint};
 use crate::outcome::{Failure, Result, fail};
@@ -115,18 +117,18 @@ impl Workspace {
 
     /// Where long and background output goes.
     pub fn output_dir(&self) -> PathBuf {
-        self.session.output_dir.lock().unwrap_or_else(PoisonError::into_inner).clone()
+        self.session.output_dir.lock().clone()
     }
 
     /// Sends later output, that of subagents too, to another directory.
     pub fn set_output_dir(&self, directory: PathBuf) {
-        *self.session.output_dir.lock().unwrap_or_else(PoisonError::into_inner) = directory;
+        *self.session.output_dir.lock() = directory;
     }
 
     /// Whether `target` is in that directory.
     pub fn is_output(&self, target: &Target) -> bool {
         let directory = self.output_dir();
-        target.written.starts_with(fs::normalize(&directory))
+        target.written.starts_with(clean(&directory))
             && fs::resolve(&directory).is_ok_and(|real| target.resolved.starts_with(real))
     }
 
@@ -196,7 +198,7 @@ impl Workspace {
         if path.as_os_str().is_empty() {
             fail!("The path is empty.");
         }
-        let written = fs::normalize(&self.env().expand(&self.cwd(), path));
+        let written = clean(self.env().expand(&self.cwd(), path));
         let resolved = fs::resolve(&written).map_err(Failure::io("resolve", &written))?;
         Ok(Target { written, resolved })
     }
@@ -214,6 +216,6 @@ impl Workspace {
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+        self.state.lock()
     }
 }

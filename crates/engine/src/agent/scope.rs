@@ -1,19 +1,19 @@
 //! Who an agent is, and what it may use.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use longrein_api::{Model, ModelOptions};
 use longrein_permissions::Policy;
 use longrein_protocol::{PermissionMode, Status, SystemMessage, TaskId, ToolUseId};
 use longrein_tools::Workspace;
+use parking_lot::Mutex;
 
 use crate::context::Meter;
 use crate::prompt::Seen;
 use crate::session::Session;
 use crate::subagent::{AGENT, AGENT_ALIAS};
 use crate::subagent::{Kind, Subagent};
-use crate::sync::Lock;
 use crate::tool::Tool;
 use crate::wire::message;
 
@@ -22,16 +22,16 @@ pub(crate) struct Scope {
     pub(crate) session: Arc<Session>,
     pub(crate) policy: Policy,
     pub(crate) workspace: Workspace,
-    pub(crate) model_options: Lock<ModelOptions>,
+    pub(crate) model_options: Mutex<ModelOptions>,
     /// `None` for the main agent.
     pub(crate) subagent: Option<Subagent>,
     /// The definition that it follows.
     pub(crate) kind: Option<Arc<Kind>>,
-    pub(crate) instructions_seen: Lock<Seen>,
+    pub(crate) instructions_seen: Mutex<Seen>,
     /// What the model is to be told before its next request.
-    pub(crate) notes: Lock<Vec<String>>,
-    pub(crate) meter: Lock<Meter>,
-    mode_before_plan: Lock<PermissionMode>,
+    pub(crate) notes: Mutex<Vec<String>>,
+    pub(crate) meter: Mutex<Meter>,
+    mode_before_plan: Mutex<PermissionMode>,
 }
 
 impl Scope {
@@ -46,13 +46,13 @@ impl Scope {
             session,
             policy,
             workspace,
-            model_options: Lock::new(model_options),
+            model_options: Mutex::new(model_options),
             subagent,
             kind: None,
-            instructions_seen: Lock::default(),
-            notes: Lock::default(),
-            meter: Lock::default(),
-            mode_before_plan: Lock::default(),
+            instructions_seen: Mutex::default(),
+            notes: Mutex::default(),
+            meter: Mutex::default(),
+            mode_before_plan: Mutex::default(),
         }
     }
 
@@ -93,13 +93,7 @@ impl Scope {
             (Ok(rest), Some(home)) => home.join(rest),
             _ => self.workspace.cwd().join(path),
         };
-        joined.components().fold(PathBuf::new(), |mut path, part| {
-            match part {
-                Component::ParentDir => _ = path.pop(),
-                part => path.push(part),
-            }
-            path
-        })
+        path_clean::clean(joined)
     }
 
     pub(crate) fn set_mode(&self, mode: PermissionMode) -> Result<(), longrein_permissions::Error> {

@@ -13,6 +13,7 @@ use longrein_protocol::hook::{self, ContextWindow, EffortInForce, HookContext, H
 use longrein_protocol::{HookActivity, JsonObject, MessageId, SystemMessage};
 use longrein_sessions::Part;
 use longrein_settings::HookPattern;
+use parking_lot::Mutex;
 use serde_json::{Value, json};
 
 pub(crate) use self::answers::{Answers, Permission};
@@ -22,7 +23,6 @@ pub(crate) use self::configured::{check, configured};
 pub(crate) use self::host::from_host;
 use crate::agent::Scope;
 use crate::subagent::{AGENT, AGENT_ALIAS};
-use crate::sync::Lock;
 use crate::wire::{message, record};
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(600);
@@ -114,7 +114,7 @@ pub(crate) struct Hook {
 
 /// A session's hooks, each with the name of its source.
 #[derive(Default)]
-pub(crate) struct Hooks(Lock<Vec<(&'static str, Arc<Hook>)>>);
+pub(crate) struct Hooks(Mutex<Vec<(&'static str, Arc<Hook>)>>);
 
 impl Hooks {
     /// Replaces the hooks that came from `source`.

@@ -19,6 +19,7 @@ use futures_util::future::{BoxFuture, join_all};
 use longrein_api::Http;
 use longrein_protocol::{HostServer, McpServer, McpServerStatus};
 use longrein_settings::load::Tier;
+use parking_lot::Mutex;
 use serde_json::{Value, json};
 
 pub(crate) use self::config::Configured;
@@ -26,8 +27,8 @@ use self::config::{Entry, Limits};
 pub(crate) use self::resource_tools::both as resource_tools;
 use self::server::Server;
 use crate::agent::Scope;
+use crate::blocking::unblock;
 use crate::project::Snapshot;
-use crate::sync::{Lock, unblock};
 use crate::tool::Tool;
 
 /// How much of a server's instructions, or of a tool's description, the model gets.
@@ -84,13 +85,13 @@ fn abridged(text: &str) -> String {
 
 pub(crate) struct Servers {
     /// In the order of their names, so that the tools of a request keep theirs.
-    all: Lock<BTreeMap<String, Arc<Server>>>,
+    all: Mutex<BTreeMap<String, Arc<Server>>>,
     /// The servers whose tools `bypassPermissions` does not cover.
-    held_to_default_mode: Lock<BTreeSet<String>>,
+    held_to_default_mode: Mutex<BTreeSet<String>>,
     /// The servers that the last `mcp_set_servers` named, which the next can remove.
-    set_by_host: Lock<BTreeSet<String>>,
+    set_by_host: Mutex<BTreeSet<String>>,
     /// What was on disk when the servers were last brought in line with it.
-    project: Lock<Weak<Snapshot>>,
+    project: Mutex<Weak<Snapshot>>,
     limits: Limits,
     http: Http,
     /// The main agent, on whose behalf servers are started and answered.
@@ -101,10 +102,10 @@ impl Servers {
     pub(crate) fn new(Configured { entries, limits, project }: Configured, http: &Http) -> Self {
         let all = entries.into_iter().map(|(name, entry)| (name, Server::new(entry)));
         Self {
-            all: Lock::new(all.collect()),
-            held_to_default_mode: Lock::default(),
-            set_by_host: Lock::default(),
-            project: Lock::new(project),
+            all: Mutex::new(all.collect()),
+            held_to_default_mode: Mutex::default(),
+            set_by_host: Mutex::default(),
+            project: Mutex::new(project),
             limits,
             http: http.clone(),
             main: OnceLock::new(),

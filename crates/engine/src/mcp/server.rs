@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
 use longrein_protocol::{McpConnection, McpServer, McpServerInfo, McpServerStatus};
+use parking_lot::Mutex;
 use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
 
@@ -14,7 +15,6 @@ use super::in_process::InProcess;
 use super::tool::McpTool;
 use super::{Connection, Failure, Opened, abridged};
 use crate::agent::Scope;
-use crate::sync::Lock;
 use crate::tool::Tool;
 use crate::wire::record;
 
@@ -23,7 +23,7 @@ const MAX_PAGES: usize = 1000;
 
 pub(super) struct Server {
     pub(super) entry: Entry,
-    state: Lock<State>,
+    state: Mutex<State>,
     /// How often the server has said that its tools changed.
     changes: Arc<AtomicU64>,
     /// How many of those changes the state reflects. It is held during a refresh.
@@ -56,7 +56,7 @@ impl Server {
             None => State::Pending,
         };
         let (changes, refreshed, closed) = Default::default();
-        Arc::new(Self { entry, state: Lock::new(state), changes, refreshed, closed })
+        Arc::new(Self { entry, state: Mutex::new(state), changes, refreshed, closed })
     }
 
     pub(super) fn close(&self) {

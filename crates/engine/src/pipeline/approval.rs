@@ -13,8 +13,8 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::{Halt, Passage};
+use crate::blocking::unblock;
 use crate::host::NoAnswer;
-use crate::sync::unblock;
 use crate::tool::{Access, Prepared};
 use crate::wire::record;
 

@@ -12,9 +12,9 @@ use serde_json::{Value, json};
 
 use super::reload::Change;
 use crate::agent::Scope;
+use crate::blocking::unblock;
 use crate::error::Error;
 use crate::session::{Refusal, set_model};
-use crate::sync::unblock;
 use crate::wire::record;
 
 const EFFORT: &str = "effortLevel";

@@ -11,6 +11,7 @@ use std::sync::Arc;
 
 use longrein_protocol::{Environment, PluginInfo, Selection, SessionConfig, SlashCommand};
 use longrein_settings::load::{self, Instructions, Loader, OutputStyle, Skill};
+use parking_lot::Mutex;
 
 pub(crate) use self::controls::{apply_flag_settings, reload_plugins, update_settings};
 use self::env_file::EnvFiles;
@@ -23,24 +24,23 @@ use crate::error::Result;
 use crate::hooks;
 use crate::setup::{Layers, Places};
 use crate::subagent::Roster;
-use crate::sync::Lock;
 use crate::wire::record;
 
 /// The configuration of a session, as it changes.
 pub(crate) struct Project {
-    current: Lock<Arc<Snapshot>>,
+    current: Mutex<Arc<Snapshot>>,
     /// The session's environment without the `env` of its settings.
     own_env: Environment,
     /// Held through each reload.
     stamps: tokio::sync::Mutex<Stamps>,
-    env_files: Lock<Option<EnvFiles>>,
-    overridden: Lock<Option<Override>>,
+    env_files: Mutex<Option<EnvFiles>>,
+    overridden: Mutex<Option<Override>>,
     /// The hooks of the skills that have been invoked.
-    skill_hooks: Lock<Vec<load::Hook>>,
+    skill_hooks: Mutex<Vec<load::Hook>>,
     /// The hooks with `once` that have run.
-    pub(crate) spent_hooks: Lock<Vec<load::Hook>>,
+    pub(crate) spent_hooks: Mutex<Vec<load::Hook>>,
     /// What hooks in the background have for the model.
-    pub(crate) late_context: Lock<Vec<String>>,
+    pub(crate) late_context: Mutex<Vec<String>>,
 }
 
 /// All that was loaded at one time.
@@ -67,13 +67,13 @@ impl Project {
         settings.apply(config);
         Ok(Self {
             stamps: Stamps::take(places).into(),
-            current: Lock::new(Arc::new(Snapshot::load(config, places, settings)?)),
+            current: Mutex::new(Arc::new(Snapshot::load(config, places, settings)?)),
             own_env,
-            env_files: Lock::default(),
-            overridden: Lock::default(),
-            skill_hooks: Lock::default(),
-            spent_hooks: Lock::default(),
-            late_context: Lock::default(),
+            env_files: Mutex::default(),
+            overridden: Mutex::default(),
+            skill_hooks: Mutex::default(),
+            spent_hooks: Mutex::default(),
+            late_context: Mutex::default(),
         })
     }
 

@@ -11,10 +11,10 @@ use serde_json::json;
 
 use super::Snapshot;
 use crate::agent::Scope;
+use crate::blocking::unblock;
 use crate::error::{Error, Result};
 use crate::hooks;
 use crate::setup::{Layers, Places, check_settings, permission_error, permission_setup};
-use crate::sync::unblock;
 
 const FILES: [(Tier, &str); 3] = [
     (Tier::User, "user_settings"),

@@ -9,7 +9,7 @@ use longrein_settings::load::{Instruction, Tier};
 use serde_json::json;
 
 use crate::agent::{Agent, Scope};
-use crate::sync::unblock;
+use crate::blocking::unblock;
 
 const LEAD: &str = "The user's and the project's standing instructions follow. Keep to them. Where \
     they differ, the later and more specific one holds.";

@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 
 use super::Refusal;
 use crate::agent::Scope;
-use crate::sync::unblock;
+use crate::blocking::unblock;
 use crate::wire::record;
 
 const DEFAULT_BYTES: u64 = 1_000_000;

@@ -10,10 +10,10 @@ use longrein_protocol::{
 use serde_json::json;
 
 use crate::agent::{Agent, Ending, Turn};
+use crate::blocking::unblock;
 use crate::hooks::Answers;
 use crate::project::Invocation;
 use crate::prompt;
-use crate::sync::unblock;
 use crate::tool::{CallContext, READ};
 use crate::wire::into_blocks;
 

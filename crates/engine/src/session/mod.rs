@@ -15,6 +15,7 @@ use longrein_api::{Client, Discarded, Request};
 use longrein_protocol::{
     ApiMessage, Approver, Informational, PermissionDenial, SessionConfig, SessionId, SystemMessage,
 };
+use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
 
 use self::commands::Command;
@@ -30,7 +31,6 @@ use crate::host::Host;
 use crate::mcp::Servers;
 use crate::project::Project;
 use crate::setup::{Limits, Places};
-use crate::sync::Lock;
 use crate::tasks::Tasks;
 use crate::tool::Tool;
 use crate::transcript::{Store, Transcript};
@@ -50,16 +50,16 @@ pub(crate) struct Session {
     pub(crate) mcp: Servers,
     pub(crate) project: Project,
     /// Those that belong to no MCP server.
-    pub(crate) tools: Lock<Vec<Arc<dyn Tool>>>,
-    pub(crate) commands: Lock<Vec<Arc<dyn Command>>>,
+    pub(crate) tools: Mutex<Vec<Arc<dyn Tool>>>,
+    pub(crate) commands: Mutex<Vec<Arc<dyn Command>>>,
     pub(crate) tasks: Tasks,
-    pub(crate) checklist: Lock<Checklist>,
-    pub(crate) ledger: Lock<Ledger>,
+    pub(crate) checklist: Mutex<Checklist>,
+    pub(crate) ledger: Mutex<Ledger>,
     /// The calls that were denied since the last result.
-    pub(crate) denials: Lock<Vec<PermissionDenial>>,
+    pub(crate) denials: Mutex<Vec<PermissionDenial>>,
     pub(crate) store: Store,
     /// `/clear` replaces it.
-    pub(crate) transcript: Lock<Arc<Transcript>>,
+    pub(crate) transcript: Mutex<Arc<Transcript>>,
     /// All work must end. Each turn's token is a child of this.
     pub(crate) stopped: CancellationToken,
     /// The host has dropped its link, which also stops the session.

@@ -7,15 +7,15 @@ use longrein_protocol::{
     CommandLifecycle, CommandState, EngineFrame, MessageId, Priority, SessionConfig, SessionState,
     SessionStateChanged, SystemMessage, UserMessage,
 };
+use parking_lot::Mutex;
 use tokio::sync::Notify;
 use tokio_util::sync::CancellationToken;
 
 use super::Session;
-use crate::sync::Lock;
 use crate::wire::{message, record};
 
 pub(crate) struct Queue {
-    state: Lock<State>,
+    state: Mutex<State>,
     changed: Notify,
     /// Whether changes of state are for the host's user too.
     is_state_public: bool,
@@ -60,7 +60,7 @@ impl Drop for Hold {
 impl Queue {
     pub(crate) fn new(config: &SessionConfig) -> Self {
         let is_state_public = config.env.get("CLAUDE_CODE_EMIT_SESSION_STATE_EVENTS").is_some();
-        Self { state: Lock::default(), changed: Notify::new(), is_state_public }
+        Self { state: Mutex::default(), changed: Notify::new(), is_state_public }
     }
 
     /// Names the latest turn for hooks.

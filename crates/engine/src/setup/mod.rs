@@ -14,6 +14,7 @@ use longrein_permissions::{Policy, Setup, project_is_trusted};
 use longrein_protocol::{Effort, SessionConfig, Thinking};
 pub(crate) use longrein_settings::load::Places;
 use longrein_tools::{Checkpoints, Environment, Sandbox, Workspace, WorkspaceConfig};
+use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
 
 pub(crate) use self::limits::Limits;
@@ -21,6 +22,7 @@ pub(crate) use self::settings::Layers;
 pub(crate) use self::supported::check_settings;
 use crate::Resources;
 use crate::agent::{Agent, Scope};
+use crate::blocking::unblock;
 use crate::checklist::Checklist;
 use crate::error::{Error, Result};
 use crate::hooks::Hooks;
@@ -30,7 +32,6 @@ use crate::project::Project;
 use crate::prompt;
 use crate::session::{Ledger, Queue, Session, commands};
 use crate::subagent::Kind;
-use crate::sync::{Lock, unblock};
 use crate::tasks::{Tasks, has_background};
 use crate::tool;
 use crate::transcript::{Log, Past, Store, Transcript};
@@ -90,13 +91,13 @@ pub(crate) async fn build(
         queue: Queue::new(&config),
         mcp: Servers::new(servers, &resources.http),
         hooks: Hooks::default(),
-        commands: Lock::new(commands::built_in()),
-        tools: Lock::new(tools),
+        commands: Mutex::new(commands::built_in()),
+        tools: Mutex::new(tools),
         tasks: Tasks::default(),
-        checklist: Lock::new(checklist),
-        ledger: Lock::new(ledger),
-        denials: Lock::default(),
-        transcript: Lock::new(Arc::new(transcript)),
+        checklist: Mutex::new(checklist),
+        ledger: Mutex::new(ledger),
+        denials: Mutex::default(),
+        transcript: Mutex::new(Arc::new(transcript)),
         stopped: abandoned.child_token(),
         abandoned,
         limits,

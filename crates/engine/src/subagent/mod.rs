@@ -11,13 +11,13 @@ use std::time::Instant;
 use longrein_protocol::{
     ApiMessage, ContentBlock, SystemMessage, TaskId, TaskProgress, TaskUsage, ToolUseId,
 };
+use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
 
 pub(crate) use self::kind::Kind;
 pub(crate) use self::roster::Roster;
 pub(crate) use self::tool::{AGENT, AGENT_ALIAS, agent_tool};
 use crate::session::Session;
-use crate::sync::Lock;
 use crate::wire::{message, millis, record};
 
 /// How many levels of subagents there may be below the main agent.
@@ -38,7 +38,7 @@ pub(crate) struct Subagent {
     depth: u32,
     detach: CancellationToken,
     began: Instant,
-    progress: Lock<Progress>,
+    progress: Mutex<Progress>,
 }
 
 #[derive(Default)]

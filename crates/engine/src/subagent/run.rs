@@ -9,13 +9,13 @@ use longrein_protocol::hook::SubagentStart;
 use longrein_protocol::tool::AgentInput;
 use longrein_protocol::{Content, ContentBlock, MessageId, TaskId, TaskStarted, TaskStatus};
 use longrein_sessions::Part;
+use parking_lot::Mutex;
 use serde_json::json;
 use tokio_util::sync::CancellationToken;
 
 use super::built_in::ROLE;
 use super::{Kind, MAX_RUNNING, Subagent};
 use crate::agent::{Agent, Ending, Scope, Turn};
-use crate::sync::Lock;
 use crate::tasks::{Entry, Report, Task};
 use crate::tool::{CallContext, Output};
 use crate::transcript::Log;
@@ -103,7 +103,7 @@ impl Launch {
             depth,
             detach: detach.clone(),
             began: Instant::now(),
-            progress: Lock::default(),
+            progress: Mutex::default(),
         };
         let (session, workspace) = (Arc::clone(&parent.session), parent.workspace.for_subagent());
         let mut scope = Scope::new(session, policy, workspace, model, Some(subagent));

@@ -12,6 +12,7 @@ use longrein_protocol::hook::RunningTask;
 use longrein_protocol::{
     BackgroundTask, BackgroundTasksChanged, SessionConfig, SystemMessage, TaskId, TaskStarted,
 };
+use parking_lot::Mutex;
 use tokio::sync::Notify;
 use tokio_util::sync::CancellationToken;
 
@@ -20,7 +21,6 @@ pub(crate) use self::controls::stop_tool;
 pub(crate) use self::monitor::monitor_tool;
 pub(crate) use self::task::{Report, Task, is_news};
 use crate::session::Session;
-use crate::sync::Lock;
 use crate::wire::{message, record};
 
 /// The `task_type` of a subagent.
@@ -32,7 +32,7 @@ const COMMAND: &str = "local_bash";
 #[derive(Default)]
 pub(crate) struct Tasks {
     /// Held while a change is reported, so that the host hears of changes in their order.
-    running: Lock<Vec<Entry>>,
+    running: Mutex<Vec<Entry>>,
     ended: Notify,
 }
 

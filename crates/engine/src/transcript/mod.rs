@@ -12,6 +12,7 @@ use std::time::Duration;
 
 use longrein_protocol::{EngineFrame, SessionId, ToolUseId, TranscriptMirror};
 use longrein_sessions::{Entry, Part, Writer};
+use parking_lot::Mutex;
 use serde::Serialize;
 use serde_json::{Value, json};
 
@@ -20,7 +21,6 @@ pub(crate) use self::log::{AssistantRow, AttachmentRow, Log, UserRow};
 pub(crate) use self::open::{Origin, Past, Store};
 pub(crate) use self::stored::{Stored, StoredAttachment};
 use crate::host::Host;
-use crate::sync::Lock;
 use crate::wire::record;
 
 /// How long a store that has just let a turn down gets to take the end of a transcript.
@@ -44,7 +44,7 @@ pub(crate) struct Transcript {
     /// Whether the last wait for the store failed.
     store_is_down: AtomicBool,
     has_system_prompt: AtomicBool,
-    title: Lock<Option<String>>,
+    title: Mutex<Option<String>>,
     /// The deferred calls that an earlier run started.
     released: Vec<ToolUseId>,
 }

@@ -9,18 +9,19 @@ use longrein_sessions::{
     DeferredCall, Entry, FileStore, ListOptions, MessageKind, MessageOptions, Part, ProjectKey,
     SessionMessage, Sessions, Writer,
 };
+use parking_lot::Mutex;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::json;
 
 use super::{Folder, SYSTEM_PROMPT, Stored, Transcript};
 use crate::Resources;
+use crate::blocking::unblock;
 use crate::checklist::Change;
 use crate::error::{Error, Result};
 use crate::host::Host;
 use crate::session::CostState;
 use crate::setup::Places;
-use crate::sync::{Lock, unblock};
 
 /// Where a session's transcripts are kept.
 pub(crate) struct Store {
@@ -153,7 +154,7 @@ impl Store {
                 let has_system_prompt = past.system.is_some().into();
                 let released = past.deferred.iter().filter(|deferred| deferred.released);
                 let released = released.map(|deferred| deferred.call.id.clone()).collect();
-                let title = Lock::new(past.title.clone());
+                let title = Mutex::new(past.title.clone());
                 Ok((Transcript { has_system_prompt, title, released, ..transcript }, past))
             }
             Err(error) => {
@@ -224,7 +225,7 @@ impl Store {
             store_is_down: false.into(),
             has_system_prompt: false.into(),
             released: Vec::new(),
-            title: Lock::default(),
+            title: Mutex::default(),
         }
     }
 }

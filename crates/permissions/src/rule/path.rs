@@ -3,8 +3,9 @@
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
+use path_clean::clean;
+
 use super::wildcard;
-use crate::disk::normalize;
 use crate::state::Places;
 
 const ANY_DEPTH: &str = "**";
@@ -62,7 +63,7 @@ impl PathPattern {
             return Err("named character classes are not supported");
         }
         base.extend(names);
-        let base = normalize(&base);
+        let base = clean(base);
         // A link in the project must not stretch an allow rule over its target.
         let follows_links = restricts || !base.starts_with(&places.cwd);
         let real_base = follows_links.then(|| places.disk.resolve(&base)).flatten();

@@ -2,13 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
+use path_clean::clean;
+
 use super::expand::{UNKNOWN, expand};
 use super::parse::{self, Command, Flaw};
 use super::programs::{self, Effect, Mention};
 use super::word::{self, Kind, Word};
 use super::wrappers;
 use crate::call::{Access, File};
-use crate::disk::normalize;
 use crate::state::Places;
 use crate::{MAX_COMMAND_BYTES, MAX_COMMANDS, MAX_GLOB_MATCHES, MAX_NESTING};
 
@@ -247,7 +248,7 @@ impl Surveyor<'_> {
                 .as_ref()
                 .filter(|_| path.contains(".."))
                 .map(|path| self.places.disk.resolve(path));
-            for after in [joined.as_deref().map(normalize)].into_iter().chain(physical) {
+            for after in [joined.as_deref().map(clean)].into_iter().chain(physical) {
                 let path = after
                     .as_deref()
                     .and_then(Path::to_str)

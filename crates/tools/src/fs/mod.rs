@@ -7,26 +7,13 @@ mod platform;
 use std::fs::{File, Metadata};
 use std::hash::{DefaultHasher, Hasher};
 use std::io::{self, ErrorKind, Read};
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 pub(crate) use platform::{create_private_dir, open_unchecked, remove, replace};
 
 use crate::limits;
 use crate::outcome::{Failure, Result};
-
-/// Removes `.` and `..` without looking at the disk.
-pub(crate) fn normalize(path: &Path) -> PathBuf {
-    let mut normal = PathBuf::with_capacity(path.as_os_str().len());
-    for component in path.components() {
-        match component {
-            Component::CurDir => {}
-            Component::ParentDir => _ = normal.pop(),
-            other => normal.push(other),
-        }
-    }
-    normal
-}
 
 /// Follows the symbolic links in an absolute path whose end need not exist.
 pub(crate) fn resolve(path: &Path) -> io::Result<PathBuf> {

@@ -2,10 +2,11 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, PoisonError};
 
 use ignore::{WalkBuilder, WalkState};
+use parking_lot::Mutex;
 
 use crate::outcome::{Failure, Result, fail};
 use crate::{Guard, Target, Workspace, fs, limits};
@@ -187,16 +188,14 @@ impl Tree {
                         Ok(None) => {}
                         // Asked only now, so that slow rules do not slow the files that miss.
                         _ if self.is_hidden(guard, entry.path()) => {}
-                        Ok(Some(hit)) => (findings.lock().unwrap_or_else(PoisonError::into_inner))
-                            .add(entry.into_path(), hit, keep),
+                        Ok(Some(hit)) => findings.lock().add(entry.into_path(), hit, keep),
                         Err(_) => _ = unreadable.fetch_add(1, Relaxed),
                     }
                 }
                 WalkState::Continue
             })
         });
-        let findings =
-            std::mem::take(&mut *findings.lock().unwrap_or_else(PoisonError::into_inner));
+        let findings = std::mem::take(&mut *findings.lock());
         Findings { unreadable: unreadable.load(Relaxed), ..findings }
     }
 }

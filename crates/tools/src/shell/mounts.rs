@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use ignore::WalkBuilder;
 use longrein_protocol::SandboxFilesystem;
+use path_clean::clean;
 
 use super::SandboxError::{self, Unavailable, Unsupported};
 use super::placeholder::{Filler, Placeholders, is_real};
@@ -73,7 +74,7 @@ impl FileRules {
         env: &Environment,
     ) -> Result<Self, SandboxError> {
         let resolve = |path: &Path| {
-            let resolved = fs::resolve(&fs::normalize(&env.expand(cwd, path)));
+            let resolved = fs::resolve(&clean(env.expand(cwd, path)));
             resolved.map_err(|error| Unavailable(format!("{}: {error}", path.display())))
         };
         let paths = |patterns: Option<Vec<String>>| -> Result<Vec<PathBuf>, SandboxError> {
