@@ -31,7 +31,7 @@ libfuzzer_sys::fuzz_target!(|body: &[u8]| {
         return;
     };
     let announced = queue.iter().filter_map(|event| match event {
-        Event::Block(block) => block.message.content.first(),
+        Event::Block(block) => block.content.first(),
         Event::Stream(_) => None,
     });
     assert_eq!(announced.clone().count(), message.content.len(), "no block is lost");
@@ -65,12 +65,7 @@ impl Error {
 
 enum Event {
     Stream(StreamEvent),
-    Block(Box<Block>),
-}
-
-struct Block {
-    message: ApiMessage,
-    broken_call: Option<BrokenCall>,
+    Block(Box<ApiMessage>),
 }
 
 #[derive(Debug, Clone)]

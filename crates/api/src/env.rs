@@ -1,5 +1,6 @@
 //! Typed reads of a session's variables.
 
+use std::path::PathBuf;
 use std::str::FromStr;
 use std::time::Duration;
 
@@ -8,9 +9,14 @@ use longrein_protocol::Environment;
 use crate::ConfigError;
 
 /// A variable without the blanks around it. One that is empty counts as unset.
-pub(crate) fn text(env: &Environment, name: &str) -> Option<String> {
+pub fn text(env: &Environment, name: &str) -> Option<String> {
     let value = env.get(name)?.to_string_lossy().trim().to_owned();
     (!value.is_empty()).then_some(value)
+}
+
+/// A path, exactly as it is written. One that is empty counts as unset.
+pub fn path(env: &Environment, name: &str) -> Option<PathBuf> {
+    env.get(name).filter(|value| !value.is_empty()).map(PathBuf::from)
 }
 
 /// The first of `names` that is set, and its value.

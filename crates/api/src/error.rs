@@ -82,12 +82,12 @@ impl Error {
     }
 
     /// How long the API asked its client to wait.
-    pub fn retry_after(&self) -> Option<Duration> {
+    pub(crate) fn retry_after(&self) -> Option<Duration> {
         self.0.retry_after
     }
 
     /// How long the client waited, if it gave up on a response that never began.
-    pub fn no_response_after(&self) -> Option<Duration> {
+    pub(crate) fn no_response_after(&self) -> Option<Duration> {
         self.0.waited
     }
 

@@ -54,7 +54,7 @@ pub use http::Http;
 pub use model::{LongPrompt, Model, Models, Prices, ThinkingSupport};
 pub use options::ModelOptions;
 pub use prefix::{SystemText, Tool, WebSearch};
-pub use reply::{Block, BrokenCall, Discarded, Event, Reply, ReplyStream};
+pub use reply::{BrokenCall, Discarded, Event, Reply, ReplyStream};
 pub use request::Request;
 pub use retry::{Fallback, Retry};
 pub use route::direct_client;

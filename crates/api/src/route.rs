@@ -42,8 +42,8 @@ impl Route {
         let exempts_all = no_proxy.split(',').any(|entry| entry == "*");
         let proxy = if exempts_all { None } else { proxy(&config.env, base)? };
         let uses_tls = proxy.iter().chain([base]).any(|url| url.scheme() == "https");
-        let extra_roots = match config.env.get(EXTRA_ROOTS) {
-            Some(path) if uses_tls && !path.is_empty() => {
+        let extra_roots = match env::path(&config.env, EXTRA_ROOTS) {
+            Some(path) if uses_tls => {
                 certificates(&config.cwd.clone().unwrap_or_default().join(path))?
             }
             _ => Vec::new(),

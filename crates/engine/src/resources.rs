@@ -1,4 +1,4 @@
-//! What sessions share.
+//! What a session needs beside its configuration.
 
 use std::sync::LazyLock;
 use std::time::Duration;
@@ -6,7 +6,7 @@ use std::time::Duration;
 use longrein_api::{Http, Models};
 use longrein_sessions::Sessions;
 
-/// What sessions share. Clones are cheap.
+/// Connections, the table of models and the store. Sessions can share them, and clones are cheap.
 ///
 /// The default holds no credentials. All defaults share their connections to the API, and work in
 /// any number of tokio runtimes.
@@ -41,7 +41,6 @@ impl Resources {
     }
 
     /// Leaves the locks on local transcripts to the host, for an engine in a process of its own.
-    #[doc(hidden)]
     pub fn locked_by_host(self, locked_by_host: bool) -> Self {
         Self { locked_by_host, ..self }
     }

@@ -109,8 +109,7 @@ impl<'a> Judge<'a> {
         if let Some(reason) = whole_tool(Behavior::Allow) {
             return Verdict::Allow(reason);
         }
-        let sandbox_allows = self.state.sandbox_allows.last().is_some_and(|(_, allows)| *allows);
-        if is_shell && call.sandboxed && sandbox_allows && !planning {
+        if is_shell && call.sandboxed && self.state.sandbox_allows && !planning {
             return Verdict::Allow(Reason::Sandboxed);
         }
         case.permission().map_or_else(Verdict::Ask, Verdict::Allow)

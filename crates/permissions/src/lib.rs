@@ -31,13 +31,15 @@ mod shell;
 mod state;
 mod subagent;
 mod suggest;
+mod trust;
 mod verdict;
 
 pub use call::Call;
 pub use disk::{Disk, RealDisk};
 pub use error::Error;
 pub use policy::Policy;
-pub use setup::{Setup, project_is_trusted};
+pub use setup::Setup;
+pub use trust::project_is_trusted;
 pub use verdict::{Ask, Reason, Verdict};
 
 /// The longest shell command that is parsed, in bytes. A longer one asks.

@@ -4,7 +4,6 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use longrein_protocol::{AgentDefinition, Destination, PermissionMode, PermissionUpdate};
-use longrein_settings::Settings;
 use parking_lot::RwLock;
 
 use crate::call::{Access, File, Target};
@@ -137,18 +136,6 @@ impl Policy {
     /// A mode that is unsupported, such as `auto`, or not available.
     pub fn set_mode(&self, mode: PermissionMode) -> Result<(), Error> {
         self.change(|state| state.set_mode(mode))
-    }
-
-    /// Replaces the session's own layer of settings. The mode is left alone.
-    ///
-    /// # Errors
-    ///
-    /// As for [`new`](Self::new). Nothing is changed then.
-    pub fn set_flag_settings(&self, settings: &Settings) -> Result<(), Error> {
-        self.change(|state| {
-            state.unload(Source::Flag);
-            state.load(Source::Flag, settings, true)
-        })
     }
 
     /// Replaces all that came from settings with what `setup` has. The mode, the options' rules and

@@ -76,7 +76,7 @@ impl<'a> Setup<'a> {
     }
 
     /// Whether the allow rules and directories of the project's `settings.json` count. See
-    /// [`project_is_trusted`].
+    /// [`project_is_trusted`](crate::project_is_trusted).
     pub fn trusted(self, trusted: bool) -> Self {
         Self { trusted, ..self }
     }
@@ -117,7 +117,7 @@ impl<'a> Setup<'a> {
             directories: Vec::new(),
             locks: Locks { managed_rules_only, ..locks },
             may_bypass: config.allow_dangerously_skip_permissions,
-            sandbox_allows: Vec::new(),
+            sandbox_allows: false,
         };
         for (source, settings) in &layers {
             state.load(*source, settings, self.trusted || *source != Source::Project)?;
@@ -157,20 +157,8 @@ impl<'a> Setup<'a> {
 }
 
 impl State {
-    /// Drops what a source of settings has said.
-    pub(crate) fn unload(&mut self, source: Source) {
-        self.rules.retain(|rule| rule.source != source);
-        self.directories.retain(|(from, _)| *from != source);
-        self.sandbox_allows.retain(|(from, _)| *from != source);
-    }
-
-    /// Takes in a layer of settings. One source can have several.
-    pub(crate) fn load(
-        &mut self,
-        source: Source,
-        settings: &Settings,
-        may_grant: bool,
-    ) -> Result<(), Error> {
+    /// Takes in a layer of settings, over those before it. One source can have several.
+    fn load(&mut self, source: Source, settings: &Settings, may_grant: bool) -> Result<(), Error> {
         if let Some(key) = UNSUPPORTED_KEYS.iter().find(|key| settings.get(key).is_some()) {
             return Err(Error::Unsupported(format!("the setting `{key}`")));
         }
@@ -187,8 +175,7 @@ impl State {
             self.add_directory(Path::new(dir), source)?;
         }
         let allows = settings.get("sandbox.autoAllowBashIfSandboxed").and_then(Value::as_bool);
-        self.sandbox_allows.extend(allows.filter(|on| may_grant || !on).map(|on| (source, on)));
-        self.sandbox_allows.sort_by_key(|(source, _)| *source == Source::Managed);
+        self.sandbox_allows = allows.filter(|on| may_grant || !on).unwrap_or(self.sandbox_allows);
         self.lock(source, settings);
         Ok(())
     }
@@ -203,22 +190,7 @@ impl State {
             is_on(settings, "permissions.blockWritesOutsideWorkingDirectories");
         locks.no_prompts |= !matches!(source, Source::Project | Source::Local)
             && is_on(settings, "permissions.denyInsteadOfPrompting");
-        if locks.no_bypass && self.mode == PermissionMode::BypassPermissions {
-            self.mode = PermissionMode::Default;
-        }
     }
-}
-
-/// Whether the user has accepted Claude Code's trust dialog for `cwd`.
-///
-/// `state_file` is `.claude.json`: in `CLAUDE_CONFIG_DIR` if that is set, or else in the home
-/// directory. A file that cannot be read trusts nothing.
-pub fn project_is_trusted(state_file: &Path, cwd: &Path) -> bool {
-    let accepted = || {
-        let state = save::read_json(state_file).ok()?;
-        state.get("projects")?.get(cwd.to_str()?)?.get("hasTrustDialogAccepted")?.as_bool()
-    };
-    accepted() == Some(true)
 }
 
 /// Resolving settings leaves invalid rules out with a warning, and a lost deny rule fails open.

@@ -62,8 +62,8 @@ pub(crate) struct State {
     pub(crate) directories: Vec<(Source, PathBuf)>,
     pub(crate) locks: Locks,
     pub(crate) may_bypass: bool,
-    /// `autoAllowBashIfSandboxed`, from the lowest precedence to the highest.
-    pub(crate) sandbox_allows: Vec<(Source, bool)>,
+    /// `autoAllowBashIfSandboxed`.
+    pub(crate) sandbox_allows: bool,
 }
 
 impl State {

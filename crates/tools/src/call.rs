@@ -101,12 +101,6 @@ impl Call {
         &self.access
     }
 
-    /// Whether it changes nothing, and so may run beside other such calls. A shell command is not
-    /// parsed here, so it never counts.
-    pub fn is_read_only(&self) -> bool {
-        matches!(self.access, Access::Read(_) | Access::Fetch(_))
-    }
-
     /// Its handle, if it is a shell command.
     pub fn command(&self) -> Option<CommandHandle> {
         match &self.action {

@@ -111,12 +111,12 @@ impl Workspace {
     }
 
     /// Moves that directory.
-    pub fn set_cwd(&self, cwd: PathBuf) {
+    pub(crate) fn set_cwd(&self, cwd: PathBuf) {
         self.state().cwd = cwd;
     }
 
     /// Where long and background output goes.
-    pub fn output_dir(&self) -> PathBuf {
+    pub(crate) fn output_dir(&self) -> PathBuf {
         self.session.output_dir.lock().clone()
     }
 
@@ -132,13 +132,8 @@ impl Workspace {
             && fs::resolve(&directory).is_ok_and(|real| target.resolved.starts_with(real))
     }
 
-    /// Saves `text` in a new file there, and returns its path.
-    pub async fn save_output(&self, text: String) -> io::Result<PathBuf> {
-        self.save_bytes(text.into_bytes(), "txt").await
-    }
-
     /// Saves `bytes` in a new file there, whose name ends in `extension`, and returns its path.
-    pub async fn save_bytes(&self, bytes: Vec<u8>, extension: &str) -> io::Result<PathBuf> {
+    pub async fn save_output(&self, bytes: Vec<u8>, extension: &str) -> io::Result<PathBuf> {
         let directory = self.output_dir();
         let file = directory.join(format!("{}.{extension}", uuid::Uuid::new_v4().simple()));
         let save = move || {

@@ -30,10 +30,6 @@ impl Log {
         self.speaker
     }
 
-    pub(super) fn len(&self) -> usize {
-        self.json.len()
-    }
-
     /// Adds a block, which must be a JSON object with at least one field.
     pub(super) fn append(&mut self, speaker: Speaker, block: &[u8]) {
         let previous = self.speaker.replace(speaker);
@@ -96,7 +92,7 @@ impl AsRef<[u8]> for Log {
 
 impl fmt::Debug for Log {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Log").field("bytes", &self.len()).finish_non_exhaustive()
+        f.debug_struct("Log").field("bytes", &self.json.len()).finish_non_exhaustive()
     }
 }
 

@@ -107,19 +107,9 @@ impl Conversation {
         self.log.rewrite(|messages| culprit.remove(messages, error.message()))
     }
 
-    /// The size of the messages as JSON, in bytes.
-    pub fn byte_len(&self) -> usize {
-        self.log.len()
-    }
-
     /// The messages, as a JSON array.
     pub fn to_json(&self) -> Vec<u8> {
         self.log.to_json()
-    }
-
-    /// Whether there is no message to send.
-    pub fn is_empty(&self) -> bool {
-        self.log.speaker().is_none()
     }
 
     pub(crate) fn snapshot(&mut self) -> Snapshot {

@@ -77,11 +77,17 @@ pub enum ThinkingSupport {
     AlwaysOn,
 }
 
+impl ThinkingSupport {
+    /// Whether the model decides for itself how much to think.
+    pub fn is_adaptive(self) -> bool {
+        matches!(self, Self::Adaptive | Self::AlwaysOn)
+    }
+}
+
 /// The table of models and aliases. The default is the built-in one, and clones are cheap.
 ///
 /// ```
-/// use longrein_api::{Model, Models, Prices};
-///
+/// # use longrein_api::{Model, Models, Prices};
 /// let mut house = Model::new("house-model");
 /// house.prices = Some(Prices::new(1.0, 4.0));
 /// let mut models = Models::default();

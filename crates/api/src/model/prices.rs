@@ -27,12 +27,20 @@ pub struct Prices {
 }
 
 /// A higher price for every token of a request whose prompt is long.
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
 pub struct LongPrompt {
     /// The most input tokens, cached or not, at the usual price.
     pub above_tokens: u64,
     /// What prices are multiplied by past that.
     pub factor: f64,
+}
+
+impl LongPrompt {
+    /// Multiplies prices by `factor` for a prompt of more than `above_tokens`.
+    pub fn new(above_tokens: u64, factor: f64) -> Self {
+        Self { above_tokens, factor }
+    }
 }
 
 impl Prices {
@@ -51,7 +59,7 @@ impl Prices {
     }
 
     /// The cost of one request.
-    pub fn cost(&self, usage: &Usage) -> f64 {
+    pub(super) fn cost(&self, usage: &Usage) -> f64 {
         let count = |tokens: Option<u64>| tokens.unwrap_or_default() as f64;
         let tiers = usage.cache_creation.as_ref();
         let hour = count(tiers.map(|tiers| tiers.ephemeral_1h_input_tokens));
@@ -65,7 +73,7 @@ impl Prices {
             + minutes * self.cache_write_5m
             + hour * self.cache_write_1h
             + usage.output_tokens as f64 * self.output;
-        if let Some(long) = self.long_prompt
+        if let Some(long) = &self.long_prompt
             && input + read + minutes + hour > long.above_tokens as f64
         {
             tokens *= long.factor;

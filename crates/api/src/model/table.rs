@@ -55,8 +55,7 @@ pub(super) fn models() -> Vec<Model> {
 
 fn model(&(name, window, output, thinking, efforts, prices): &Row) -> Model {
     let [input_price, output_price, cache_read] = prices;
-    let long_prompt =
-        (name == "claude-haiku-5-5").then_some(LongPrompt { above_tokens: 100_000, factor: 5.0 });
+    let long_prompt = (name == "claude-haiku-5-5").then_some(LongPrompt::new(100_000, 5.0));
     Model {
         context_window: window,
         max_output_tokens: output,

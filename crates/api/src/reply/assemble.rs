@@ -9,7 +9,7 @@ use longrein_protocol::{
 };
 use serde_json::Value;
 
-use super::{Block, BrokenCall, Event};
+use super::{BrokenCall, Event};
 use crate::Error;
 use crate::limits::MAX_INPUT_DEPTH;
 
@@ -107,14 +107,15 @@ impl Assembler {
 
     fn close(&mut self, index: u32, open: OpenBlock) -> Result<Event, Error> {
         let OpenBlock { mut block, input_json } = open;
-        let mut broken_call = None;
         self.inputless_call = None;
         match &mut block {
             ContentBlock::ToolUse(call) if input_json.is_empty() && call.input.is_empty() => {
                 self.inputless_call = read_input(call, input_json).err();
             }
             _ if input_json.is_empty() => {}
-            ContentBlock::ToolUse(call) => broken_call = read_input(call, input_json).err(),
+            ContentBlock::ToolUse(call) => {
+                self.broken_calls.extend(read_input(call, input_json).err())
+            }
             // The API runs these itself, and reports on their input in their results.
             ContentBlock::ServerToolUse(call) | ContentBlock::McpToolUse(call) => {
                 call.input = parse_input(&input_json).unwrap_or_default();
@@ -128,8 +129,7 @@ impl Assembler {
         let mut message = self.head.clone().ok_or_else(out_of_order)?;
         message.content.push(block.clone());
         self.closed.insert(index, block);
-        self.broken_calls.extend(broken_call.clone());
-        Ok(Event::Block(Box::new(Block { message, broken_call })))
+        Ok(Event::Block(Box::new(message)))
     }
 }
 

@@ -17,8 +17,9 @@ use crate::{Error, Fallback, Model, Retry};
 pub enum Event {
     /// An event as the API sent it, pings included.
     Stream(StreamEvent),
-    /// A block is complete. This comes just before its `content_block_stop`.
-    Block(Box<Block>),
+    /// The reply so far, with a block that is now complete as its only content. This comes just
+    /// before the block's `content_block_stop`.
+    Block(Box<ApiMessage>),
     /// An attempt failed after the model had begun. A retry, a fallback or the error follows.
     Discarded(Box<Discarded>),
     /// The reply starts again. Discard every event and block so far.
@@ -27,16 +28,6 @@ pub enum Event {
     Fallback(Box<Fallback>),
     /// The reply is whole, and its tool calls can be run. Nothing follows.
     Done(Box<Reply>),
-}
-
-/// A complete block of a reply that may yet fail.
-#[derive(Debug, Clone, PartialEq)]
-#[non_exhaustive]
-pub struct Block {
-    /// The reply so far, with this block as its only content.
-    pub message: ApiMessage,
-    /// Set if it is a tool call whose input did not parse.
-    pub broken_call: Option<BrokenCall>,
 }
 
 /// An attempt that failed, and has to be paid for.
@@ -63,13 +54,6 @@ pub struct Reply {
     pub model: Model,
     /// The API's id for the request.
     pub request_id: Option<String>,
-}
-
-impl Reply {
-    /// What it cost in US dollars, if the model's prices are known.
-    pub fn cost_usd(&self) -> Option<f64> {
-        self.model.cost(&self.message.usage)
-    }
 }
 
 /// A tool call whose input is not a whole JSON object. Its block has an empty input.

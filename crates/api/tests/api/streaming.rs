@@ -44,8 +44,8 @@ async fn events_then_blocks_then_the_reply() {
     for pair in events.windows(2) {
         if let [Event::Block(block), next] = pair {
             assert!(matches!(next, Event::Stream(StreamEvent::ContentBlockStop(_))));
-            assert_eq!((&block.message.id, &block.message.stop_reason), (&reply.message.id, &None));
-            blocks.extend(block.message.content.clone());
+            assert_eq!((&block.id, &block.stop_reason), (&reply.message.id, &None));
+            blocks.extend(block.content.clone());
         }
     }
     assert!(matches!(events[1], Event::Stream(StreamEvent::Ping(_))));
@@ -53,7 +53,7 @@ async fn events_then_blocks_then_the_reply() {
     assert_eq!(text(&reply), "ééé");
     assert_eq!(json!(blocks[2])["input"], json!({ "a": 1 }));
     assert_eq!(reply.message.stop_reason, Some(StopReason::ToolUse));
-    assert_eq!(reply.cost_usd(), Some(0.0008));
+    assert_eq!(reply.model.cost(&reply.message.usage), Some(0.0008));
     assert!(reply.request_id.unwrap().starts_with("req"));
 }
 

@@ -75,7 +75,8 @@ impl Agent {
         self.keep(turn, &reply.message, draft.blocks, reply.request_id.as_deref());
         self.scope.session.ledger.lock().charge(&reply.model, &reply.message.usage);
         self.scope.meter.lock().calibrate(&reply.message.usage);
-        self.scope.workspace.require_read_before_write(is_older(&reply.model));
+        // Models from before adaptive thinking tend to overwrite files that they have not read.
+        self.scope.workspace.require_read_before_write(!reply.model.thinking.is_adaptive());
         turn.stop_reason.clone_from(&reply.message.stop_reason);
         turn.text = content.iter().rev().find_map(ContentBlock::as_text).unwrap_or_default().into();
         reply.message.content = content;
@@ -100,8 +101,8 @@ impl Agent {
             };
             match event {
                 Event::Stream(event) => self.on_event(event, turn, draft),
-                Event::Block(block) => {
-                    let (id, mut message) = (MessageId::random(), block.message);
+                Event::Block(message) => {
+                    let (id, mut message) = (MessageId::random(), *message);
                     draft.text.clear();
                     draft
                         .blocks
@@ -284,12 +285,6 @@ impl Draft {
         self.superseded.extend(self.blocks.drain(..).map(|(id, _)| id));
         (self.head, self.text) = Default::default();
     }
-}
-
-/// Models from before adaptive thinking tend to overwrite files that they have not read.
-fn is_older(model: &longrein_api::Model) -> bool {
-    use longrein_api::ThinkingSupport::{Adaptive, AlwaysOn};
-    !matches!(model.thinking, Adaptive | AlwaysOn)
 }
 
 /// A reply that comes from the engine.

@@ -88,7 +88,7 @@ pub(super) async fn save(holder: &Value, data: &str, scope: &Scope) -> (Option<P
     // Read tells a document or an image by its extension.
     let extension = kind.rsplit('/').next().filter(|end| end.chars().all(char::is_alphanumeric));
     let saved = match STANDARD.decode(data) {
-        Ok(bytes) => scope.workspace.save_bytes(bytes, extension.unwrap_or("bin")).await,
+        Ok(bytes) => scope.workspace.save_output(bytes, extension.unwrap_or("bin")).await,
         Err(error) => Err(std::io::Error::other(error)),
     };
     match saved {

@@ -16,7 +16,7 @@ pub(super) async fn spill(content: &mut Content, limit: usize, workspace: &Works
     }
     let text = content.texts().collect::<Vec<_>>().join("\n");
     let start = |length| text.chars().take(length).collect::<String>();
-    let shown = match workspace.save_output(text.clone()).await {
+    let shown = match workspace.save_output(text.clone().into_bytes(), "txt").await {
         Ok(file) => format!(
             "{}\n\n[That is only the start. Read or Grep all {size} characters in {}]",
             start(PREVIEW.min(limit)),

@@ -3,7 +3,7 @@
 use std::fmt::Display;
 use std::sync::Arc;
 
-use longrein_api::{Models, ThinkingSupport};
+use longrein_api::Models;
 use longrein_protocol::hook::{PostModelSwitch, PreModelSwitch};
 use longrein_protocol::{
     AccountInfo, ControlResponse, EngineFrame, EngineInfo, HostRequest, InitializeRequest,
@@ -179,8 +179,6 @@ pub(super) fn describe(scope: &Scope, replays: bool) -> Value {
 fn models(table: &Models) -> Vec<ModelInfo> {
     let describe = |alias: &str| {
         let model = table.resolve(alias);
-        let is_adaptive =
-            matches!(model.thinking, ThinkingSupport::Adaptive | ThinkingSupport::AlwaysOn);
         record!(ModelInfo {
             value: alias.to_owned(),
             display_name: alias.to_owned(),
@@ -191,7 +189,7 @@ fn models(table: &Models) -> Vec<ModelInfo> {
             resolved_model: Some(model.name),
             supports_effort: Some(!model.effort_levels.is_empty()),
             supported_effort_levels: Some(model.effort_levels),
-            supports_adaptive_thinking: Some(is_adaptive),
+            supports_adaptive_thinking: Some(model.thinking.is_adaptive()),
         })
     };
     table.aliases().map(describe).collect()

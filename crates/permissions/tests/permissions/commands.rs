@@ -142,7 +142,7 @@ fn the_sandbox_stands_in_for_an_allow_rule() {
     assert_eq!(decide(&policy, "make"), Asks);
 
     for policy in [&policy, &planning] {
-        policy.set_flag_settings(&on.as_object().unwrap().clone().into()).unwrap();
+        project.reload(policy, &on);
     }
     assert_eq!(["make $X", "git push", "rm a"].map(|c| decide(&policy, c)), [Allows, Asks, Denies]);
     assert_eq!(decide(&planning, "make"), Asks);

@@ -81,7 +81,7 @@ fn bypass_needs_consent_and_can_be_disabled() {
     let mut config = config("bypassPermissions", json!({}));
     let policy = project.load(&config, false).unwrap();
     let disabling = json!({ "permissions": { "disableBypassPermissionsMode": "disable", "denyInsteadOfPrompting": true } });
-    policy.set_flag_settings(&disabling.as_object().unwrap().clone().into()).unwrap();
+    project.reload(&policy, &disabling);
     assert_eq!((policy.mode(), policy.never_prompts()), (PermissionMode::Default, true));
     assert!(matches!(policy.set_mode(PermissionMode::Auto), Err(Error::Unsupported(_))));
 

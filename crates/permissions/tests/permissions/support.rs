@@ -67,6 +67,13 @@ impl Project {
         project
     }
 
+    /// Replaces the session's own layer of settings.
+    pub(crate) fn reload(&self, policy: &Policy, settings: &Value) {
+        let mut config = SessionConfig::default();
+        config.settings = Some(Secret(settings.clone()));
+        policy.reload(Setup::new(&self.cwd, &config)).unwrap();
+    }
+
     pub(crate) fn file(&self, path: &str, text: impl ToString) {
         let path = self.cwd.join(path);
         fs::create_dir_all(path.parent().unwrap()).unwrap();

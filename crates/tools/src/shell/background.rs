@@ -49,7 +49,7 @@ impl BackgroundCommand {
     }
 
     /// The id that the model was given.
-    pub fn id(&self) -> &TaskId {
+    pub(super) fn id(&self) -> &TaskId {
         &self.0.id
     }
 

@@ -115,7 +115,7 @@ async fn a_link_is_reported_with_its_target_even_if_that_is_missing() {
     let Access::Read(target) = call.access() else { panic!("{call:?}") };
     assert_eq!(target.written, desk.path("link"));
     assert_eq!(target.resolved, desk.path("").with_file_name("elsewhere").join("new"));
-    assert!(call.is_read_only());
+    assert!(matches!(call.access(), Access::Read(_)));
 }
 
 #[tokio::test]
