@@ -3,11 +3,12 @@
 use std::sync::Arc;
 
 use longrein_protocol::JsonObject;
-use longrein_protocol::tool::ToolInput;
+use longrein_protocol::tool::read_input;
+use serde::de::DeserializeOwned;
 use tokio_util::sync::CancellationToken;
 
 use crate::files::{Change, FileChange, Read};
-use crate::outcome::{Failure, Result, fail};
+use crate::outcome::{Failure, Result};
 use crate::search::{Glob, Grep};
 use crate::shell::{Bash, CommandHandle};
 use crate::web::Fetch;
@@ -70,16 +71,15 @@ impl Action {
     fn new(workspace: &Workspace, tool: Tool, input: &JsonObject) -> Result<Self> {
         tool.check_fields(input)?;
         let change = |change| FileChange::new(workspace, change).map(Arc::new).map(Self::Change);
-        match ToolInput::parse(tool.name(), input) {
-            ToolInput::Read(input) => Read::new(workspace, input).map(Self::Read),
-            ToolInput::Write(input) => change(Change::Write(input)),
-            ToolInput::Edit(input) => change(Change::Edit(input)),
-            ToolInput::NotebookEdit(input) => change(Change::Cell(input)),
-            ToolInput::Glob(input) => Glob::new(workspace, &input).map(Self::Glob),
-            ToolInput::Grep(input) => Grep::new(workspace, input).map(Box::new).map(Self::Grep),
-            ToolInput::Bash(input) => Bash::new(workspace, input).map(Self::Bash),
-            ToolInput::WebFetch(input) => Fetch::new(&input).map(Self::Fetch),
-            _ => fail!("The input does not fit the schema of {}.", tool.name()),
+        match tool {
+            Tool::Read => Read::new(workspace, typed(input)?).map(Self::Read),
+            Tool::Write => change(Change::Write(typed(input)?)),
+            Tool::Edit => change(Change::Edit(typed(input)?)),
+            Tool::NotebookEdit => change(Change::Cell(typed(input)?)),
+            Tool::Glob => Glob::new(workspace, &typed(input)?).map(Self::Glob),
+            Tool::Grep => Grep::new(workspace, typed(input)?).map(Box::new).map(Self::Grep),
+            Tool::Bash => Bash::new(workspace, typed(input)?).map(Self::Bash),
+            Tool::WebFetch => Fetch::new(&typed(input)?).map(Self::Fetch),
         }
     }
 
@@ -93,6 +93,10 @@ impl Action {
             Self::Fetch(fetch) => Access::Fetch(fetch.url.clone()),
         }
     }
+}
+
+fn typed<T: DeserializeOwned>(input: &JsonObject) -> Result<T> {
+    read_input(input).map_err(Failure)
 }
 
 impl Call {

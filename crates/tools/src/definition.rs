@@ -1,9 +1,6 @@
 //! The tools, as the model is told of them.
 
-use std::sync::LazyLock;
-
 use longrein_protocol::JsonObject;
-use serde_json::value::{RawValue, to_raw_value};
 use serde_json::{Value, json};
 
 use crate::outcome::{Result, fail};
@@ -30,34 +27,15 @@ pub enum Tool {
 }
 
 impl Tool {
-    /// Every tool, in the order of their names.
-    pub const ALL: [Self; 8] = [
-        Self::Bash,
-        Self::Edit,
-        Self::Glob,
-        Self::Grep,
-        Self::NotebookEdit,
-        Self::Read,
-        Self::WebFetch,
-        Self::Write,
-    ];
-
-    /// The tool that the model calls `name`.
-    pub fn from_name(name: &str) -> Option<Self> {
-        Self::ALL.into_iter().find(|tool| tool.name() == name)
-    }
-
     /// What the model calls it.
     pub fn name(self) -> &'static str {
         self.spec().name
     }
 
-    /// Its entry in a request's `tools`: `name`, `description` and `input_schema`.
-    pub fn definition(self) -> &'static RawValue {
-        static DEFINITIONS: LazyLock<[Box<RawValue>; 8]> = LazyLock::new(|| {
-            Tool::ALL.map(|tool| to_raw_value(&tool.spec().to_json()).unwrap_or_default())
-        });
-        &DEFINITIONS[self as usize]
+    /// Its entry in a request's `tools`.
+    pub fn definition(self) -> longrein_api::Tool {
+        let spec = self.spec();
+        longrein_api::Tool::new(spec.name, spec.description, &spec.schema())
     }
 
     /// Holds `input` to the schema, as loosely as the typed inputs read it.
@@ -111,7 +89,7 @@ enum Kind {
 use Kind::{Count, Flag, OneOf, Text};
 
 impl Spec {
-    fn to_json(&self) -> Value {
+    fn schema(&self) -> Value {
         let property = |(name, kind, description): &Field| {
             let mut schema = kind.to_json();
             schema["description"] = (*description).into();
@@ -119,14 +97,10 @@ impl Spec {
         };
         let fields = self.required.iter().chain(self.optional);
         json!({
-            "name": self.name,
-            "description": self.description,
-            "input_schema": {
-                "type": "object",
-                "properties": fields.map(property).collect::<JsonObject>(),
-                "required": self.required.iter().map(|field| field.0).collect::<Vec<_>>(),
-                "additionalProperties": false,
-            },
+            "type": "object",
+            "properties": fields.map(property).collect::<JsonObject>(),
+            "required": self.required.iter().map(|field| field.0).collect::<Vec<_>>(),
+            "additionalProperties": false,
         })
     }
 }

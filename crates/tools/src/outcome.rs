@@ -4,7 +4,8 @@ use std::io;
 use std::path::Path;
 
 use longrein_protocol::Content;
-use longrein_protocol::tool::ToolOutput;
+use serde::Serialize;
+use serde_json::Value;
 
 use crate::BackgroundCommand;
 
@@ -16,25 +17,28 @@ pub struct Outcome {
     pub content: Content,
     /// Whether the call failed.
     pub is_error: bool,
-    /// The structured output. For a failure it is the message, behind `Error: `.
-    pub output: ToolOutput,
+    /// The structured output, in the shape of the protocol. For a failure it is the message, behind
+    /// `Error: `.
+    pub output: Value,
     /// The command, if it is still running. Dropping this ends it.
     pub background: Option<BackgroundCommand>,
 }
 
 impl Outcome {
-    pub(crate) fn new(content: Content, output: ToolOutput) -> Self {
+    pub(crate) fn new(content: Content, output: impl Serialize) -> Self {
+        // Only a path that is not UTF-8 has no JSON.
+        let output = serde_json::to_value(output).unwrap_or_default();
         Self { content, is_error: false, output, background: None }
     }
 
-    pub(crate) fn text(text: impl Into<String>, output: ToolOutput) -> Self {
+    pub(crate) fn text(text: impl Into<String>, output: impl Serialize) -> Self {
         Self::new(Content::Text(text.into()), output)
     }
 }
 
 impl From<Failure> for Outcome {
     fn from(Failure(message): Failure) -> Self {
-        let output = ToolOutput::Unknown(format!("Error: {message}").into());
+        let output = format!("Error: {message}");
         Self { is_error: true, ..Self::text(message, output) }
     }
 }

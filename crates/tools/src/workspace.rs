@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
-use longrein_protocol::tool::{ReadOutput, ToolOutput};
 use parking_lot::{Mutex, MutexGuard};
 use path_clean::clean;
+use serde_json::Value;
 
 use crate::fs::{self, Fingerprint};
 use crate::outcome::{Failure, Result, fail};
@@ -162,17 +162,17 @@ impl Workspace {
         }
     }
 
-    /// After a resume, relearns what a call that ended at `at` had read or written.
-    pub fn replay(&self, output: &ToolOutput, at: SystemTime) {
-        let path = match output {
-            ToolOutput::Read(ReadOutput::Text(read)) => &read.file.file_path,
-            ToolOutput::Read(ReadOutput::Notebook(read)) => &read.file.file_path,
-            ToolOutput::Write(written) => &written.file_path,
-            ToolOutput::Edit(edited) => &edited.file_path,
-            ToolOutput::NotebookEdit(edited) => &edited.notebook_path,
+    /// After a resume, relearns what a call of `tool` that ended at `at` had read or written.
+    pub fn replay(&self, tool: &str, output: &Value, at: SystemTime) {
+        let path = match (tool, output["type"].as_str()) {
+            ("Read", Some("text" | "notebook")) => &output["file"]["filePath"],
+            ("Write" | "Edit", _) => &output["filePath"],
+            ("NotebookEdit", _) => &output["notebook_path"],
             _ => return,
         };
-        self.mark_read(path, at);
+        if let Some(path) = path.as_str() {
+            self.mark_read(Path::new(path), at);
+        }
     }
 
     /// Forgets what was read, for a conversation that starts again.

@@ -4,7 +4,6 @@ use std::collections::HashMap;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 use longrein_api::Conversation;
-use longrein_protocol::tool::ToolOutput;
 use longrein_protocol::{
     ApiMessage, Content, ContentBlock, Message, MessageId, ToolResultBlock, ToolUseBlock,
     ToolUseId, UserMessage, UserTurn,
@@ -158,7 +157,7 @@ impl Agent {
                             &row.tool_use_result,
                             row.written_at,
                         ) {
-                            self.scope.workspace.replay(&ToolOutput::parse(&tool, data), at);
+                            self.scope.workspace.replay(&tool, data, at);
                         }
                     }
                     row.longrein_topic.iter().for_each(|topic| _ = self.learn(topic, &content));

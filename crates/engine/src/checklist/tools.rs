@@ -1,15 +1,17 @@
 //! TodoWrite and the Task tools.
 
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
 use longrein_protocol::JsonObject;
 use longrein_protocol::hook::{HookEvent, TaskCompleted, TaskCreated};
-use longrein_protocol::tool::{TaskUpdateInput, TodoStatus};
+use longrein_protocol::tool::{
+    TaskCreateInput, TaskGetInput, TaskUpdateInput, TodoStatus, TodoWriteInput, read_input,
+};
 use serde_json::{Value, json};
 
 use super::{Change, Checklist, Item, Style};
 use crate::agent::Scope;
-use crate::tool::{Access, CallContext, Invalid, Output, Prepared, Simple, Tool, typed};
+use crate::tool::{Access, CallContext, Invalid, Output, Prepared, Simple};
 
 const CREATE: &str = "Adds a task to the list that the user can see. Keep a list for work of three \
     or more steps, and none for less.";
@@ -18,38 +20,34 @@ const UPDATE: &str = "Changes a task. Mark it in_progress as you begin it, and c
 const WRITE: &str = "Replaces your to-do list, which the user can see. Keep one for work of three \
     or more steps. Have one item in_progress, and mark each completed as soon as it is wholly done.";
 
-pub(crate) fn tools() -> [Arc<dyn Tool>; 5] {
-    static TOOLS: LazyLock<[Arc<dyn Tool>; 5]> = LazyLock::new(|| {
-        let (text, object) = (json!({ "type": "string" }), json!({ "type": "object" }));
-        let active = json!({ "type": "string", "description": "As in \"Running the tests\"." });
-        let ids = json!({ "type": "array", "items": text });
-        let new = json!({
-            "subject": text, "description": text, "activeForm": active, "metadata": object,
-        });
-        let changes = json!({
-            "taskId": text, "subject": text, "description": text, "activeForm": active,
-            "status": { "enum": ["pending", "in_progress", "completed", "deleted"] },
-            "owner": text, "addBlocks": ids, "addBlockedBy": ids, "metadata": object,
-        });
-        let status = json!({ "enum": ["pending", "in_progress", "completed"] });
-        let todos = json!({ "todos": { "type": "array", "items": {
-            "type": "object",
-            "properties": { "content": text, "status": status, "activeForm": active },
-            "required": ["content", "status", "activeForm"],
-        }}});
-        let id = json!({ "taskId": text });
-        let for_tasks = |tool: Simple| tool.offered_if(|scope| keeps(scope, Style::Tasks));
-        [
-            for_tasks(Simple::new("TaskCreate", CREATE, new, &["subject", "description"], create)),
-            for_tasks(Simple::new("TaskGet", "Shows one task in full.", id, &["taskId"], get)),
-            for_tasks(Simple::new("TaskList", "Lists the tasks.", json!({}), &[], list)),
-            for_tasks(Simple::new("TaskUpdate", UPDATE, changes, &["taskId"], update)),
-            Simple::new("TodoWrite", WRITE, todos, &["todos"], write)
-                .offered_if(|scope| keeps(scope, Style::Todos)),
-        ]
-        .map(|tool| Arc::new(tool) as _)
+pub(crate) fn tools() -> [Simple; 5] {
+    let (text, object) = (json!({ "type": "string" }), json!({ "type": "object" }));
+    let active = json!({ "type": "string", "description": "As in \"Running the tests\"." });
+    let ids = json!({ "type": "array", "items": text });
+    let new = json!({
+        "subject": text, "description": text, "activeForm": active, "metadata": object,
     });
-    TOOLS.clone()
+    let changes = json!({
+        "taskId": text, "subject": text, "description": text, "activeForm": active,
+        "status": { "enum": ["pending", "in_progress", "completed", "deleted"] },
+        "owner": text, "addBlocks": ids, "addBlockedBy": ids, "metadata": object,
+    });
+    let status = json!({ "enum": ["pending", "in_progress", "completed"] });
+    let todos = json!({ "todos": { "type": "array", "items": {
+        "type": "object",
+        "properties": { "content": text, "status": status, "activeForm": active },
+        "required": ["content", "status", "activeForm"],
+    }}});
+    let id = json!({ "taskId": text });
+    let for_tasks = |tool: Simple| tool.offered_if(|scope| keeps(scope, Style::Tasks));
+    [
+        for_tasks(Simple::new("TaskCreate", CREATE, new, &["subject", "description"], create)),
+        for_tasks(Simple::new("TaskGet", "Shows one task in full.", id, &["taskId"], get)),
+        for_tasks(Simple::new("TaskList", "Lists the tasks.", json!({}), &[], list)),
+        for_tasks(Simple::new("TaskUpdate", UPDATE, changes, &["taskId"], update)),
+        Simple::new("TodoWrite", WRITE, todos, &["todos"], write)
+            .offered_if(|scope| keeps(scope, Style::Todos)),
+    ]
 }
 
 fn keeps(scope: &Scope, style: Style) -> bool {
@@ -57,7 +55,7 @@ fn keeps(scope: &Scope, style: Style) -> bool {
 }
 
 fn write(input: &JsonObject, call: &CallContext) -> Result<Prepared, Invalid> {
-    let (todos, scope) = (typed!(TodoWrite, input).todos, Arc::clone(&call.scope));
+    let (todos, scope) = (read_input::<TodoWriteInput>(input)?.todos, Arc::clone(&call.scope));
     todos.iter().try_for_each(|todo| check_status(&todo.status))?;
     Ok(Prepared::new(Access::Harmless, async move {
         let is_done = todos.iter().all(|todo| todo.status == TodoStatus::Completed);
@@ -73,7 +71,7 @@ fn write(input: &JsonObject, call: &CallContext) -> Result<Prepared, Invalid> {
 }
 
 fn create(input: &JsonObject, call: &CallContext) -> Result<Prepared, Invalid> {
-    let (input, call) = (typed!(TaskCreate, input), call.clone());
+    let (input, call) = (read_input::<TaskCreateInput>(input)?, call.clone());
     Ok(Prepared::new(Access::Harmless, async move {
         let session = &call.scope.session;
         // The id is taken at once, but the item counts as deleted until the hooks have agreed.
@@ -98,7 +96,7 @@ fn create(input: &JsonObject, call: &CallContext) -> Result<Prepared, Invalid> {
 }
 
 fn get(input: &JsonObject, call: &CallContext) -> Result<Prepared, Invalid> {
-    let id = typed!(TaskGet, input).task_id;
+    let id = read_input::<TaskGetInput>(input)?.task_id;
     Ok(show(call, move |list| {
         let details = |item: &Item| {
             let mut task = summary(list, item);
@@ -119,11 +117,7 @@ fn list(_: &JsonObject, call: &CallContext) -> Result<Prepared, Invalid> {
 
 fn show(call: &CallContext, view: impl FnOnce(&Checklist) -> Value + Send + 'static) -> Prepared {
     let session = Arc::clone(&call.scope.session);
-    Prepared::new(Access::Harmless, async move { as_json(view(&session.checklist.lock())) })
-}
-
-fn as_json(data: Value) -> Output {
-    Output::text(data.to_string(), data)
+    Prepared::new(Access::Harmless, async move { Output::json(view(&session.checklist.lock())) })
 }
 
 fn summary(list: &Checklist, item: &Item) -> Value {
@@ -135,7 +129,7 @@ fn summary(list: &Checklist, item: &Item) -> Value {
 }
 
 fn update(input: &JsonObject, call: &CallContext) -> Result<Prepared, Invalid> {
-    let (input, call) = (typed!(TaskUpdate, input), call.clone());
+    let (input, call) = (read_input::<TaskUpdateInput>(input)?, call.clone());
     input.status.iter().try_for_each(check_status)?;
     Ok(Prepared::new(Access::Harmless, async move {
         let (session, id) = (&call.scope.session, input.task_id.clone());
@@ -146,7 +140,7 @@ fn update(input: &JsonObject, call: &CallContext) -> Result<Prepared, Invalid> {
             None => None,
         };
         let mut list = session.checklist.lock();
-        as_json(match objection.map_or_else(|| edit(&list, input), Err) {
+        Output::json(match objection.map_or_else(|| edit(&list, input), Err) {
             Ok((change, report)) => {
                 list.commit(&session.transcript(), change);
                 report

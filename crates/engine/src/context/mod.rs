@@ -7,7 +7,7 @@ mod usage;
 use longrein_api::env::is_on;
 use serde_json::Value;
 
-pub(crate) use self::commands::{Compact, Context};
+pub(crate) use self::commands::{compact, show_usage};
 pub(crate) use self::meter::{Meter, Side, estimate};
 use crate::agent::Scope;
 

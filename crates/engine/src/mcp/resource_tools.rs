@@ -1,8 +1,8 @@
 //! The tools with which the model lists and reads the resources of MCP servers.
 
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
-use futures_util::future::{BoxFuture, join_all, ready};
+use futures_util::future::join_all;
 use longrein_protocol::JsonObject;
 use serde_json::{Value, json};
 
@@ -10,30 +10,20 @@ use super::server::Link;
 use super::tool::rule_name;
 use super::{Servers, content};
 use crate::agent::Scope;
-use crate::tool::{Access, CallContext, Invalid, Output, Prepared, Tool};
+use crate::tool::{Access, CallContext, Invalid, Output, Prepared, Simple};
 
-const LIST: &str = "ListMcpResourcesTool";
-const READ: &str = "ReadMcpResourceTool";
-
-static DEFINITIONS: LazyLock<[longrein_api::Tool; 2]> = LazyLock::new(|| {
+pub(crate) fn both() -> [Simple; 2] {
     let text = json!({ "type": "string" });
     let list = "Lists the resources, such as documents and records, that MCP servers offer. Give \
         `server` to ask only one.";
     let read = "Reads a resource of an MCP server. Binary content is saved to a file.";
-    let address = json!({ "server": text, "uri": text });
-    let address = json!({ "type": "object", "properties": address, "required": ["server", "uri"] });
-    let filter = json!({ "type": "object", "properties": { "server": text } });
-    [longrein_api::Tool::new(LIST, list, &filter), longrein_api::Tool::new(READ, read, &address)]
-});
-
-#[derive(Clone, Copy)]
-enum ResourceTool {
-    List,
-    Read,
-}
-
-pub(crate) fn both() -> [Arc<dyn Tool>; 2] {
-    [Arc::new(ResourceTool::List), Arc::new(ResourceTool::Read)]
+    let (filter, address) = (json!({ "server": text }), json!({ "server": text, "uri": text }));
+    let has_resources = |scope: &Scope| !scope.session.mcp.with_resources().is_empty();
+    [
+        Simple::new("ListMcpResourcesTool", list, filter, &[], prepare_list),
+        Simple::new("ReadMcpResourceTool", read, address, &["server", "uri"], prepare_read),
+    ]
+    .map(|tool| tool.offered_if(has_resources).in_parallel())
 }
 
 impl Servers {
@@ -50,52 +40,32 @@ impl Servers {
     }
 }
 
-impl ResourceTool {
-    fn check(self, input: &JsonObject, call: &CallContext) -> Result<Prepared, Invalid> {
-        let text = |field| input.get(field).and_then(Value::as_str).filter(|t| !t.is_empty());
-        let mut servers = call.scope.session.mcp.with_resources();
-        if let Some(wanted) = text("server") {
-            let Some(at) = servers.iter().position(|(name, _)| name == wanted) else {
-                let names = Vec::from_iter(servers.iter().map(|(name, _)| name));
-                return Err(format!("The servers with resources are {names:?}.").into());
-            };
-            servers = vec![servers.swap_remove(at)];
-        }
-        match (self, text("server").and(servers.first()), text("uri")) {
-            (Self::List, ..) => Ok(Prepared::interruptible(Access::Harmless, call, list(servers))),
-            (Self::Read, Some((_, link)), Some(uri)) => {
-                let work = read(Arc::clone(link), uri.to_owned(), Arc::clone(&call.scope));
-                Ok(Prepared::interruptible(Access::Harmless, call, work))
-            }
-            (Self::Read, ..) => Err("Give both `server` and `uri`.".into()),
-        }
-    }
+fn prepare_list(input: &JsonObject, call: &CallContext) -> Result<Prepared, Invalid> {
+    let mcp = &call.scope.session.mcp;
+    let servers = match text(input, "server") {
+        Some(name) => vec![(name.to_owned(), link_to(mcp, name)?)],
+        None => mcp.with_resources(),
+    };
+    Ok(Prepared::interruptible(Access::Harmless, call, list(servers)))
 }
 
-impl Tool for ResourceTool {
-    fn name(&self) -> &str {
-        [LIST, READ][*self as usize]
-    }
+fn prepare_read(input: &JsonObject, call: &CallContext) -> Result<Prepared, Invalid> {
+    let (name, uri) =
+        text(input, "server").zip(text(input, "uri")).ok_or("Give both `server` and `uri`.")?;
+    let link = link_to(&call.scope.session.mcp, name)?;
+    let work = read(link, uri.to_owned(), Arc::clone(&call.scope));
+    Ok(Prepared::interruptible(Access::Harmless, call, work))
+}
 
-    fn definition(&self) -> longrein_api::Tool {
-        DEFINITIONS[*self as usize].clone()
-    }
+fn text<'a>(input: &'a JsonObject, field: &str) -> Option<&'a str> {
+    input.get(field)?.as_str().filter(|text| !text.is_empty())
+}
 
-    fn is_offered(&self, scope: &Scope) -> bool {
-        !scope.session.mcp.with_resources().is_empty()
-    }
-
-    fn runs_in_parallel(&self, _: &JsonObject) -> bool {
-        true
-    }
-
-    fn prepare<'a>(
-        &'a self,
-        input: &'a JsonObject,
-        call: &'a CallContext,
-    ) -> BoxFuture<'a, Result<Prepared, Invalid>> {
-        Box::pin(ready(self.check(input, call)))
-    }
+fn link_to(mcp: &Servers, wanted: &str) -> Result<Arc<Link>, String> {
+    let (names, links): (Vec<_>, Vec<_>) = mcp.with_resources().into_iter().unzip();
+    let at = names.iter().position(|name| name == wanted);
+    at.map(|at| Arc::clone(&links[at]))
+        .ok_or_else(|| format!("The servers with resources are {names:?}."))
 }
 
 async fn list(servers: Vec<(String, Arc<Link>)>) -> Result<Output, String> {
@@ -114,8 +84,7 @@ async fn list(servers: Vec<(String, Arc<Link>)>) -> Result<Output, String> {
     if failures.len() == servers.len() {
         return Err(failures.join("\n"));
     }
-    let data = Value::Array(all);
-    Ok(Output { context: failures, ..Output::text(data.to_string(), data) })
+    Ok(Output { context: failures, ..Output::json(all.into()) })
 }
 
 async fn read(link: Arc<Link>, uri: String, scope: Arc<Scope>) -> Result<Output, String> {
@@ -131,8 +100,7 @@ async fn read(link: Arc<Link>, uri: String, scope: Arc<Scope>) -> Result<Output,
         }
         contents.push(shown);
     }
-    let data = json!({ "contents": contents });
-    Ok(Output::text(data.to_string(), data))
+    Ok(Output::json(json!({ "contents": contents })))
 }
 
 fn pick(object: &Value, fields: &[&str]) -> Value {

@@ -2,16 +2,15 @@
 
 use std::sync::Arc;
 
-use futures_util::future::{BoxFuture, ready};
+use futures_util::future::ready;
 use longrein_permissions::Verdict;
 use longrein_protocol::hook::{PreSkillShellCommand, UserPromptExpansion};
 use longrein_protocol::{Content, Effort, JsonObject, MessageId, SlashCommand};
 use longrein_settings::load::{MAX_ARGUMENTS_MIB, Piece, Skill};
 use serde_json::json;
 
-use crate::agent::{Agent, Ending, Scope, Turn};
+use crate::agent::{Ending, Scope, Turn};
 use crate::hooks;
-use crate::session::commands::{Command, Invoked};
 use crate::session::read_mentions;
 use crate::subagent::AGENT;
 use crate::tool::{CallContext, Output, Prepared};
@@ -21,8 +20,8 @@ const BASH: &str = "Bash";
 
 /// A skill, and what was written after its name.
 pub(crate) struct Invocation {
-    pub(super) skill: Arc<Skill>,
-    pub(super) arguments: String,
+    pub(crate) skill: Arc<Skill>,
+    pub(crate) arguments: String,
 }
 
 pub(super) struct Expansion {
@@ -37,30 +36,7 @@ pub(super) struct Override {
     during: (Option<String>, Option<Effort>),
 }
 
-/// A skill as the user invokes it.
-pub(crate) struct SkillCommand(pub(crate) Arc<Skill>);
-
-impl Command for SkillCommand {
-    fn info(&self) -> SlashCommand {
-        describe(&self.0)
-    }
-
-    fn is_listed(&self) -> bool {
-        self.0.is_for_user
-    }
-
-    fn run<'a>(
-        &'a self,
-        arguments: &'a str,
-        _: &'a mut Agent,
-        _: &'a mut Turn,
-    ) -> BoxFuture<'a, Result<Invoked, Ending>> {
-        let invocation = Invocation { skill: Arc::clone(&self.0), arguments: arguments.to_owned() };
-        Box::pin(ready(Ok(Invoked::Skill(invocation))))
-    }
-}
-
-pub(super) fn describe(skill: &Skill) -> SlashCommand {
+pub(crate) fn describe_skill(skill: &Skill) -> SlashCommand {
     record!(SlashCommand {
         name: skill.name.clone(),
         description: skill.description.clone(),

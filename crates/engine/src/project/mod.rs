@@ -16,9 +16,9 @@ use parking_lot::Mutex;
 pub(crate) use self::controls::{apply_flag_settings, reload_plugins, update_settings};
 use self::env_file::EnvFiles;
 use self::invoke::Override;
-pub(crate) use self::invoke::{Invocation, SkillCommand};
+pub(crate) use self::invoke::{Invocation, describe_skill};
 use self::reload::Stamps;
-pub(crate) use self::skill_tool::SkillTool;
+pub(crate) use self::skill_tool::skill_tool;
 use crate::agent::Agent;
 use crate::error::Result;
 use crate::hooks;
@@ -116,7 +116,7 @@ impl Snapshot {
     /// The skills that the user can invoke, less the plain commands.
     pub(crate) fn user_skills(&self) -> impl Iterator<Item = SlashCommand> {
         let skills = self.skills.iter().filter(|skill| skill.is_for_user && skill.dir.is_some());
-        skills.map(|skill| invoke::describe(skill))
+        skills.map(|skill| describe_skill(skill))
     }
 
     pub(crate) fn plugin_list(&self) -> Vec<PluginInfo> {

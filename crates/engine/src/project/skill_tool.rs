@@ -1,14 +1,12 @@
 //! The tool through which the model takes up a skill.
 
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
-use futures_util::future::{BoxFuture, ready};
 use longrein_protocol::{JsonObject, SessionConfig};
 use serde_json::{Value, json};
 
 use super::{Invocation, Snapshot, is_on_offer};
-use crate::agent::Scope;
-use crate::tool::{Access, CallContext, Invalid, Output, Prepared, Tool};
+use crate::tool::{Access, CallContext, Invalid, Output, Prepared, Simple};
 
 pub(super) const NAME: &str = "Skill";
 
@@ -16,40 +14,13 @@ const DESCRIPTION: &str = "Loads the instructions for one kind of task. When a l
     what you are about to do, call this first, and then follow what it gives you.";
 const DESCRIPTION_CHARS: usize = 1_536;
 
-pub(crate) struct SkillTool;
-
-impl Tool for SkillTool {
-    fn name(&self) -> &str {
-        NAME
-    }
-
-    fn definition(&self) -> longrein_api::Tool {
-        static DEFINITION: LazyLock<longrein_api::Tool> = LazyLock::new(|| {
-            let schema = json!({
-                "type": "object",
-                "properties": {
-                    "skill": { "type": "string", "description": "Its name, as listed" },
-                    "args": { "type": "string", "description": "Its arguments, if it takes any" },
-                },
-                "required": ["skill"],
-                "additionalProperties": false,
-            });
-            longrein_api::Tool::new(NAME, DESCRIPTION, &schema)
-        });
-        DEFINITION.clone()
-    }
-
-    fn is_offered(&self, scope: &Scope) -> bool {
-        scope.session.project.current().offers_skills(&scope.session.config)
-    }
-
-    fn prepare<'a>(
-        &'a self,
-        input: &'a JsonObject,
-        call: &'a CallContext,
-    ) -> BoxFuture<'a, Result<Prepared, Invalid>> {
-        Box::pin(ready(prepare(input, call)))
-    }
+pub(crate) fn skill_tool() -> Simple {
+    let fields = json!({
+        "skill": { "type": "string", "description": "Its name, as listed" },
+        "args": { "type": "string", "description": "Its arguments, if it takes any" },
+    });
+    Simple::new(NAME, DESCRIPTION, fields, &["skill"], prepare)
+        .offered_if(|scope| scope.session.project.current().offers_skills(&scope.session.config))
 }
 
 fn prepare(input: &JsonObject, call: &CallContext) -> Result<Prepared, Invalid> {

@@ -2,119 +2,100 @@
 
 use std::sync::Arc;
 
-use futures_util::future::BoxFuture;
-use longrein_protocol::{ConversationReset, Message, SessionId, SlashCommand, UserMessage};
+use longrein_protocol::{SlashCommand, UserMessage};
+use longrein_settings::load::Skill;
 
 use super::Session;
+use super::clear::clear;
 use super::intake::is_typed;
 use crate::agent::{Agent, Ending, Turn};
-use crate::context::{Compact, Context};
-use crate::project::{Invocation, SkillCommand};
-use crate::tasks::Entry;
-use crate::transcript::Log;
-use crate::wire::{message, record};
+use crate::context;
+use crate::project::describe_skill;
+use crate::wire::record;
 
 /// What a prompt that starts with `/name` does. It runs in a turn of its own, before `system/init`.
-pub(crate) trait Command: Send + Sync {
-    fn info(&self) -> SlashCommand;
+pub(super) enum Command {
+    BuiltIn(BuiltIn),
+    Skill(Arc<Skill>),
+}
 
-    fn is_listed(&self) -> bool {
-        true
+#[derive(Clone, Copy)]
+pub(super) enum BuiltIn {
+    Clear,
+    Compact,
+    Context,
+}
+
+impl BuiltIn {
+    const ALL: [Self; 3] = [Self::Clear, Self::Compact, Self::Context];
+
+    pub(super) fn name(self) -> &'static str {
+        match self {
+            Self::Clear => "clear",
+            Self::Compact => "compact",
+            Self::Context => "context",
+        }
     }
 
-    fn run<'a>(
-        &'a self,
-        arguments: &'a str,
-        agent: &'a mut Agent,
-        turn: &'a mut Turn,
-    ) -> BoxFuture<'a, Result<Invoked, Ending>>;
-}
+    /// Returns the turn's result.
+    pub(super) async fn run(
+        self,
+        arguments: &str,
+        agent: &mut Agent,
+        turn: &mut Turn,
+    ) -> Result<String, Ending> {
+        match self {
+            Self::Clear => clear(agent, turn).await.map(|()| String::new()),
+            Self::Compact => context::compact(agent, turn, arguments).await,
+            Self::Context => context::show_usage(agent, turn).await,
+        }
+    }
 
-pub(crate) enum Invoked {
-    /// It has done its work, and this is the turn's result.
-    Done(String),
-    /// The model gets its prompt, after what the user wrote.
-    Skill(Invocation),
-}
+    fn aliases(self) -> &'static [&'static str] {
+        match self {
+            Self::Clear => &["reset", "new"],
+            Self::Compact | Self::Context => &[],
+        }
+    }
 
-pub(crate) fn built_in() -> Vec<Arc<dyn Command>> {
-    vec![Arc::new(Clear), Arc::new(Compact), Arc::new(Context)]
+    fn describe(self) -> SlashCommand {
+        let (description, hint) = match self {
+            Self::Clear => ("Start a new conversation, under a new session id", ""),
+            Self::Compact => {
+                ("Replace the conversation with a summary of it", "[what the summary should keep]")
+            }
+            Self::Context => ("Show what fills the context window", ""),
+        };
+        let aliases = Vec::from_iter(self.aliases().iter().map(ToString::to_string));
+        record!(SlashCommand {
+            name: self.name().to_owned(),
+            description: description.to_owned(),
+            argument_hint: Some(hint.to_owned()),
+            aliases: Some(aliases).filter(|aliases| !aliases.is_empty()),
+            builtin: Some(true),
+        })
+    }
 }
 
 impl Session {
     /// The command that a prompt invokes, and its arguments. An unknown name is ordinary text.
-    pub(super) fn command_in(&self, prompt: &UserMessage) -> Option<(Arc<dyn Command>, String)> {
+    pub(super) fn command_in(&self, prompt: &UserMessage) -> Option<(Command, String)> {
         let text = prompt.message.content.texts().last().filter(|_| is_typed(prompt))?;
         let line = text.trim_start().strip_prefix('/')?;
         let (name, arguments) = line.split_once(char::is_whitespace).unwrap_or((line, ""));
-        let answers_to = |command: &&Arc<dyn Command>| {
-            let info = command.info();
-            info.name == name || info.aliases.iter().flatten().any(|alias| alias == name)
+        let answers =
+            |command: &BuiltIn| command.name() == name || command.aliases().contains(&name);
+        let command = match BuiltIn::ALL.into_iter().find(answers) {
+            Some(command) => Command::BuiltIn(command),
+            None => Command::Skill(Arc::clone(self.project.current().skill(name)?)),
         };
-        let command = self.all_commands().iter().find(answers_to).cloned()?;
         Some((command, arguments.trim().to_owned()))
     }
 
     pub(crate) fn command_list(&self) -> Vec<SlashCommand> {
-        let listed = self.all_commands().into_iter().filter(|command| command.is_listed());
-        listed.map(|command| command.info()).collect()
-    }
-
-    fn all_commands(&self) -> Vec<Arc<dyn Command>> {
-        let mut all = self.commands.lock().clone();
         let project = self.project.current();
-        all.extend(
-            project.skills.iter().map(|skill| Arc::new(SkillCommand(Arc::clone(skill))) as _),
-        );
-        all
-    }
-}
-
-struct Clear;
-
-impl Command for Clear {
-    fn info(&self) -> SlashCommand {
-        record!(SlashCommand {
-            name: "clear".to_owned(),
-            description: "Start a new conversation, under a new session id".to_owned(),
-            argument_hint: Some(String::new()),
-            aliases: Some(vec!["reset".to_owned(), "new".to_owned()]),
-            builtin: Some(true),
-        })
-    }
-
-    fn run<'a>(
-        &'a self,
-        _: &'a str,
-        agent: &'a mut Agent,
-        turn: &'a mut Turn,
-    ) -> BoxFuture<'a, Result<Invoked, Ending>> {
-        Box::pin(async move {
-            let session = Arc::clone(&agent.scope.session);
-            turn.unless_interrupted(agent.end_conversation("clear")).await?;
-            // A subagent writes to the transcript that is about to be closed.
-            session.tasks.stop(Entry::is_subagent).await;
-            let next = session.store.create(SessionId::random()).await;
-            let next = Arc::new(next.map_err(|error| Ending::Broken(error.to_string()))?);
-            session.host.message(Message::ConversationReset(message!(
-                session,
-                ConversationReset {
-                    new_conversation_id: next.id().to_string(),
-                    trigger: Some("clear".to_owned()),
-                    user_message_uuid: turn.prompts.first().cloned(),
-                }
-            )));
-            let previous = std::mem::replace(&mut *session.transcript.lock(), Arc::clone(&next));
-            previous.close().await;
-            session.ledger.lock().resume(None);
-            let (workspace, folder) = (&agent.scope.workspace, &session.store.folder);
-            workspace.set_output_dir(folder.output(&next));
-            workspace.config().checkpoints.iter().for_each(|c| c.restart(folder.backups(&next)));
-            session.checklist.lock().clear();
-            agent.log = Log::main(next);
-            agent.forget();
-            turn.unless_interrupted(agent.begin_conversation("clear")).await?;
-            Ok(Invoked::Done(String::new()))
-        })
+        let skills = project.skills.iter().filter(|skill| skill.is_for_user);
+        let built_in = BuiltIn::ALL.into_iter().map(BuiltIn::describe);
+        built_in.chain(skills.map(|skill| describe_skill(skill))).collect()
     }
 }

@@ -14,7 +14,7 @@ use crate::blocking::unblock;
 use crate::hooks::Answers;
 use crate::project::Invocation;
 use crate::prompt;
-use crate::tool::{CallContext, READ};
+use crate::tool::{CallContext, READ, Tool};
 use crate::wire::into_blocks;
 
 /// The most files that one prompt brings in with `@`.

@@ -1,6 +1,7 @@
 //! A session: what its agents share, and the task that serves its host.
 
-pub(crate) mod commands;
+mod clear;
+mod commands;
 mod controls;
 mod files;
 mod intake;
@@ -18,7 +19,6 @@ use longrein_protocol::{
 use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
 
-use self::commands::Command;
 pub(crate) use self::controls::{Refusal, set_model};
 pub(crate) use self::intake::read_mentions;
 pub(crate) use self::ledger::{CostState, Ledger, add_usage};
@@ -50,8 +50,7 @@ pub(crate) struct Session {
     pub(crate) mcp: Servers,
     pub(crate) project: Project,
     /// Those that belong to no MCP server.
-    pub(crate) tools: Mutex<Vec<Arc<dyn Tool>>>,
-    pub(crate) commands: Mutex<Vec<Arc<dyn Command>>>,
+    pub(crate) tools: Vec<Arc<dyn Tool>>,
     pub(crate) tasks: Tasks,
     pub(crate) checklist: Mutex<Checklist>,
     pub(crate) ledger: Mutex<Ledger>,
@@ -76,7 +75,7 @@ impl Session {
     }
 
     pub(crate) fn all_tools(&self) -> Vec<Arc<dyn Tool>> {
-        let mut tools = self.tools.lock().clone();
+        let mut tools = self.tools.clone();
         tools.extend(self.mcp.tools());
         tools
     }

@@ -10,11 +10,12 @@ use longrein_sessions::DeferredCall;
 use serde_json::json;
 use tokio::sync::{mpsc, oneshot};
 
-use super::commands::Invoked;
+use super::commands::Command;
 use super::queue::{Activity, Hold};
 use super::report::Reporter;
 use super::{Session, controls};
 use crate::agent::{Agent, Ending, Scope, Turn};
+use crate::project::Invocation;
 use crate::tasks::is_news;
 use crate::transcript::{Origin, Past};
 
@@ -204,16 +205,15 @@ impl Worker {
         turn.unless_interrupted(session.mcp.refresh()).await?;
         let mut outcome = Err(Ending::Skipped(String::new()));
         for prompt in prompts {
-            let mut skill = None;
-            if let Some((command, arguments)) = session.command_in(&prompt) {
-                match command.run(&arguments, &mut self.agent, turn).await? {
-                    Invoked::Skill(invocation) => skill = Some(invocation),
-                    Invoked::Done(text) => {
-                        self.reporter.command = Some(command.info().name);
-                        return Err(Ending::Skipped(text));
-                    }
+            let skill = match session.command_in(&prompt) {
+                Some((Command::BuiltIn(command), arguments)) => {
+                    let text = Box::pin(command.run(&arguments, &mut self.agent, turn)).await?;
+                    self.reporter.command = Some(command.name().to_owned());
+                    return Err(Ending::Skipped(text));
                 }
-            }
+                Some((Command::Skill(skill), arguments)) => Some(Invocation { skill, arguments }),
+                None => None,
+            };
             let asks = prompt.should_query != Some(false);
             self.reporter.note_prompt(&prompt);
             match self.agent.admit(turn, prompt, skill, false, notices).await? {

@@ -30,7 +30,7 @@ use crate::host::Host;
 use crate::mcp::{Configured, Servers};
 use crate::project::Project;
 use crate::prompt;
-use crate::session::{Ledger, Queue, Session, commands};
+use crate::session::{Ledger, Queue, Session};
 use crate::subagent::Kind;
 use crate::tasks::{Tasks, has_background};
 use crate::tool;
@@ -91,8 +91,7 @@ pub(crate) async fn build(
         queue: Queue::new(&config),
         mcp: Servers::new(servers, &resources.http),
         hooks: Hooks::default(),
-        commands: Mutex::new(commands::built_in()),
-        tools: Mutex::new(tools),
+        tools,
         tasks: Tasks::default(),
         checklist: Mutex::new(checklist),
         ledger: Mutex::new(ledger),

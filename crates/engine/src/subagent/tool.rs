@@ -1,10 +1,8 @@
 //! The tool that starts a subagent.
 
-use std::sync::{Arc, LazyLock};
-
 use longrein_api::ModelOptions;
 use longrein_permissions::Verdict;
-use longrein_protocol::tool::AgentInput;
+use longrein_protocol::tool::{AgentInput, read_input};
 use longrein_protocol::{AgentDefinition, AgentMcpServer, JsonObject};
 use serde_json::json;
 
@@ -13,7 +11,7 @@ use super::run::Launch;
 use super::{Kind, MAX_DEPTH};
 use crate::agent::{Agent, Scope};
 use crate::tasks::has_background;
-use crate::tool::{Access, CallContext, Invalid, Prepared, Simple, Tool, typed};
+use crate::tool::{Access, CallContext, Invalid, Prepared, Simple};
 
 pub(crate) const AGENT: &str = "Agent";
 /// Its older name, which hosts still know it by.
@@ -26,20 +24,17 @@ const PURPOSE: &str = "Hands a task to a subagent, which works in a context of i
     report. The user does not see the report. By default it runs in the background, and you are \
     told when it ends: do not poll, repeat its work or guess its result.";
 
-pub(crate) fn agent_tool() -> Arc<dyn Tool> {
-    static TOOL: LazyLock<Arc<dyn Tool>> = LazyLock::new(|| {
-        let text = |purpose| json!({ "type": "string", "description": purpose });
-        let fields = json!({
-            "description": text("The task in three to five words."),
-            "prompt": text("The whole task."),
-            "subagent_type": text("One of the kinds that you were told of. Default general-purpose."),
-            "model": { "enum": ["sonnet", "opus", "haiku"], "description": "Seldom needed." },
-            "run_in_background": { "type": "boolean", "description": "False waits for the report." },
-        });
-        let tool = Simple::new(AGENT, PURPOSE, fields, &["description", "prompt"], prepare);
-        Arc::new(tool.offered_if(|scope| scope.depth() < MAX_DEPTH).in_parallel())
+pub(crate) fn agent_tool() -> Simple {
+    let text = |purpose| json!({ "type": "string", "description": purpose });
+    let fields = json!({
+        "description": text("The task in three to five words."),
+        "prompt": text("The whole task."),
+        "subagent_type": text("One of the kinds that you were told of. Default general-purpose."),
+        "model": { "enum": ["sonnet", "opus", "haiku"], "description": "Seldom needed." },
+        "run_in_background": { "type": "boolean", "description": "False waits for the report." },
     });
-    Arc::clone(&TOOL)
+    let tool = Simple::new(AGENT, PURPOSE, fields, &["description", "prompt"], prepare);
+    tool.offered_if(|scope| scope.depth() < MAX_DEPTH).in_parallel()
 }
 
 impl Agent {
@@ -75,7 +70,7 @@ impl Scope {
 }
 
 fn prepare(input: &JsonObject, call: &CallContext) -> Result<Prepared, Invalid> {
-    let (input, scope) = (typed!(Agent, input), &call.scope);
+    let (input, scope) = (read_input::<AgentInput>(input)?, &call.scope);
     if input.prompt.trim().is_empty() {
         return Err("The `prompt` is empty.".into());
     }

@@ -1,13 +1,14 @@
 //! Stopping tasks and moving them to the background, for the host and for the model.
 
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
+use longrein_protocol::tool::{TaskStopInput, read_input};
 use longrein_protocol::{JsonObject, SystemMessage, TaskId, TaskPatch, TaskUpdated, ToolUseId};
 use serde_json::{Value, json};
 
 use super::{Entry, has_background, report_background};
 use crate::session::{Refusal, Session};
-use crate::tool::{Access, CallContext, Invalid, Output, Prepared, Simple, Tool, typed};
+use crate::tool::{Access, CallContext, Invalid, Output, Prepared, Simple};
 use crate::wire::{message, record};
 
 impl Session {
@@ -51,17 +52,14 @@ impl Session {
     }
 }
 
-pub(crate) fn stop_tool() -> Arc<dyn Tool> {
-    static TOOL: LazyLock<Arc<dyn Tool>> = LazyLock::new(|| {
-        let purpose = "Stops a background command, monitor or subagent, with all that it started.";
-        let fields = json!({ "task_id": { "type": "string" } });
-        Arc::new(Simple::new("TaskStop", purpose, fields, &["task_id"], prepare_stop))
-    });
-    Arc::clone(&TOOL)
+pub(crate) fn stop_tool() -> Simple {
+    let purpose = "Stops a background command, monitor or subagent, with all that it started.";
+    let fields = json!({ "task_id": { "type": "string" } });
+    Simple::new("TaskStop", purpose, fields, &["task_id"], prepare_stop)
 }
 
 fn prepare_stop(input: &JsonObject, call: &CallContext) -> Result<Prepared, Invalid> {
-    let input = typed!(TaskStop, input);
+    let input = read_input::<TaskStopInput>(input)?;
     let id = input.task_id.or(input.shell_id).ok_or("TaskStop needs the parameter `task_id`.")?;
     let (session, caller) = (Arc::clone(&call.scope.session), call.scope.agent_id());
     let entry = session.tasks.find(&id).ok_or_else(|| format!("No task {id} is running."))?;

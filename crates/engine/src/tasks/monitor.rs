@@ -1,9 +1,9 @@
 //! The tool that tells the model of each line that a command prints.
 
-use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 use futures_util::future::BoxFuture;
+use longrein_protocol::tool::{MonitorInput, read_input};
 use longrein_protocol::{JsonObject, TaskStatus};
 use longrein_tools::{BackgroundCommand, Tool as Kind};
 use serde_json::json;
@@ -12,7 +12,7 @@ use tokio::time::{Instant, timeout, timeout_at};
 use super::command::{self, ENDS_WITH_SUBAGENT};
 use super::{Task, has_background};
 use crate::agent::Scope;
-use crate::tool::{CallContext, Invalid, Output, Prepared, Tool, definition, guard, typed};
+use crate::tool::{CallContext, Invalid, Output, Prepared, Tool, definition, guard};
 
 const NAME: &str = "Monitor";
 const DEFAULT_MS: u64 = 300_000;
@@ -23,21 +23,18 @@ const BATCH: Duration = Duration::from_millis(200);
 const MAX_BATCHES: usize = 200;
 const MAX_BYTES: usize = 64 * 1024;
 
-pub(crate) fn monitor_tool() -> Arc<dyn Tool> {
-    static TOOL: LazyLock<Arc<dyn Tool>> = LazyLock::new(|| {
-        let purpose = "Runs a shell command in the background, and tells you of each line that it \
-            prints, as it comes. Use it to follow a log or a changing state, and filter (with \
-            line buffering) down to the lines that you would act on, failures included. To hear \
-            only that something has finished, use Bash with run_in_background.";
-        let limit = format!("When it is stopped. Default {DEFAULT_MS}, at most {LONGEST_MS}.");
-        let fields = json!({
-            "command": { "type": "string" },
-            "description": { "type": "string", "description": "What it watches, in a few words." },
-            "timeout_ms": { "type": "integer", "description": limit },
-        });
-        Arc::new(Monitor(definition(NAME, purpose, fields, &["command", "description"])))
+pub(crate) fn monitor_tool() -> impl Tool {
+    let purpose = "Runs a shell command in the background, and tells you of each line that it \
+        prints, as it comes. Use it to follow a log or a changing state, and filter (with \
+        line buffering) down to the lines that you would act on, failures included. To hear \
+        only that something has finished, use Bash with run_in_background.";
+    let limit = format!("When it is stopped. Default {DEFAULT_MS}, at most {LONGEST_MS}.");
+    let fields = json!({
+        "command": { "type": "string" },
+        "description": { "type": "string", "description": "What it watches, in a few words." },
+        "timeout_ms": { "type": "integer", "description": limit },
     });
-    Arc::clone(&TOOL)
+    Monitor(definition(NAME, purpose, fields, &["command", "description"]))
 }
 
 struct Monitor(longrein_api::Tool);
@@ -61,7 +58,7 @@ impl Tool for Monitor {
         call: &'a CallContext,
     ) -> BoxFuture<'a, Result<Prepared, Invalid>> {
         Box::pin(async move {
-            let input = typed!(Monitor, input);
+            let input = read_input::<MonitorInput>(input)?;
             let (Some(command), None) = (input.command, input.ws) else {
                 return Err("Monitor needs a `command`, and cannot watch a WebSocket.".into());
             };

@@ -1,6 +1,8 @@
 //! What a tool is to the engine.
 
+mod built_in;
 mod fetch;
+mod guard;
 mod output;
 mod plan;
 mod question;
@@ -12,20 +14,17 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use futures_util::future::BoxFuture;
-use longrein_protocol::{
-    Approver, Content, JsonObject, McpProvenance, Selection, SessionConfig, ToolUseId,
-};
+use longrein_protocol::{Approver, Content, JsonObject, McpProvenance, ToolUseId};
 use longrein_tools::Target;
 use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 
+pub(crate) use self::built_in::built_in;
+pub(crate) use self::guard::guard;
 pub(crate) use self::output::STRUCTURED_OUTPUT;
-pub(crate) use self::simple::{Simple, definition, typed};
-pub(crate) use self::workspace::{READ, guard};
+pub(crate) use self::simple::{Simple, definition};
+pub(crate) use self::workspace::READ;
 use crate::agent::Scope;
-use crate::error::{Error, Result};
-use crate::subagent::{AGENT, AGENT_ALIAS, agent_tool};
-use crate::{checklist, tasks};
 
 /// The most characters of a result that stay in the conversation, unless its tool says otherwise.
 pub(crate) const RESULT_LIMIT: usize = 50_000;
@@ -186,41 +185,16 @@ impl Output {
         Self { content: Content::Text(text.into()), data, ..Self::default() }
     }
 
+    /// The model is shown the data itself.
+    pub(crate) fn json(data: Value) -> Self {
+        Self::text(data.to_string(), data)
+    }
+
     pub(crate) fn error(message: impl Into<String>) -> Self {
         let message = message.into();
         let data = format!("Error: {message}").into();
         Self { is_error: true, ..Self::text(message, data) }
     }
-}
-
-/// The built-in tools that `config` selects.
-pub(crate) fn built_in(config: &SessionConfig) -> Result<Vec<Arc<dyn Tool>>> {
-    let mut tools = workspace::all();
-    tools.push(Arc::new(question::AskUserQuestion::new(config)));
-    tools.extend(plan::both());
-    tools.push(Arc::new(crate::project::SkillTool));
-    tools.extend([&fetch::WEB_FETCH, &search::WEB_SEARCH].map(|tool| Arc::clone(tool)));
-    tools.extend([agent_tool(), tasks::monitor_tool(), tasks::stop_tool()]);
-    tools.extend(checklist::tools());
-    tools.extend(crate::mcp::resource_tools());
-    if let Some(Selection::Only(names)) = &config.tools {
-        let current = |name: &String| if name == AGENT_ALIAS { AGENT.into() } else { name.clone() };
-        let names: Vec<_> = names.iter().map(current).collect();
-        let is_known = |name: &String| {
-            name == STRUCTURED_OUTPUT
-                || name.starts_with("mcp__")
-                || tools.iter().any(|tool| tool.name() == name)
-        };
-        if let Some(name) = names.iter().find(|name| !is_known(name)) {
-            let value = format!("the tool {name:?}");
-            return Err(Error::UnsupportedValue { option: "tools", value });
-        }
-        tools.retain(|tool| names.iter().any(|name| name == tool.name()));
-    }
-    if let Some(schema) = &config.output_schema {
-        tools.push(Arc::new(output::StructuredOutput::new(schema)?));
-    }
-    Ok(tools)
 }
 
 /// Whether this is the main agent, and somebody is there to answer it.

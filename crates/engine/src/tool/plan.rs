@@ -1,30 +1,27 @@
 //! The tools that begin and end plan mode.
 
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
 use longrein_protocol::{JsonObject, PermissionMode};
 use serde_json::{Value, json};
 
-use super::{Access, CallContext, Invalid, Output, Prepared, Simple, Tool, has_user};
+use super::{Access, CallContext, Invalid, Output, Prepared, Simple, has_user};
 
 const ENTER: &str = "EnterPlanMode";
 const EXIT: &str = "ExitPlanMode";
 
-pub(super) fn both() -> [Arc<dyn Tool>; 2] {
-    static BOTH: LazyLock<[Arc<dyn Tool>; 2]> = LazyLock::new(|| {
-        let enter = "Switches to plan mode, in which you study the project without changing it and \
-            then put a plan to the user. Use it before large or risky work where the user would \
-            want a say in the approach. Small or clearly specified tasks do not need it.";
-        let exit = "Puts your finished plan to the user. If they approve, plan mode ends and you \
-            carry the plan out. Use it only in plan mode, and not for mere research.";
-        let plan = json!({ "type": "string", "description": "The whole plan, in Markdown." });
-        [
-            Simple::new(ENTER, enter, json!({}), &[], prepare_entry),
-            Simple::new(EXIT, exit, json!({ "plan": plan }), &[], prepare_exit),
-        ]
-        .map(|tool| Arc::new(tool.offered_if(has_user)) as _)
-    });
-    BOTH.clone()
+pub(super) fn both() -> [Simple; 2] {
+    let enter = "Switches to plan mode, in which you study the project without changing it and \
+        then put a plan to the user. Use it before large or risky work where the user would \
+        want a say in the approach. Small or clearly specified tasks do not need it.";
+    let exit = "Puts your finished plan to the user. If they approve, plan mode ends and you \
+        carry the plan out. Use it only in plan mode, and not for mere research.";
+    let plan = json!({ "type": "string", "description": "The whole plan, in Markdown." });
+    [
+        Simple::new(ENTER, enter, json!({}), &[], prepare_entry),
+        Simple::new(EXIT, exit, json!({ "plan": plan }), &[], prepare_exit),
+    ]
+    .map(|tool| tool.offered_if(has_user))
 }
 
 fn prepare_entry(_: &JsonObject, call: &CallContext) -> Result<Prepared, Invalid> {

@@ -2,95 +2,27 @@
 
 use std::collections::HashSet;
 use std::fmt::Write as _;
-use std::sync::LazyLock;
 
-use futures_util::future::{BoxFuture, ready};
-use longrein_protocol::tool::{Answer, AskUserQuestionInput, Question, ToolInput};
-use longrein_protocol::{JsonObject, PreviewFormat, SessionConfig};
+use futures_util::future::ready;
+use longrein_protocol::tool::{Answer, AskUserQuestionInput, Question, read_input};
+use longrein_protocol::{JsonObject, PreviewFormat};
 use serde_json::{Value, json};
 
-use super::{Access, CallContext, Invalid, Output, Prepared, Tool, has_user};
-use crate::agent::Scope;
+use super::{Access, CallContext, Invalid, Output, Prepared, Simple, has_user};
 
-const NAME: &str = "AskUserQuestion";
+pub(super) const NAME: &str = "AskUserQuestion";
 const DESCRIPTION: &str = "Asks the user up to four multiple-choice questions, and waits for the \
     answers. Use it for a decision that is theirs and that you cannot settle by looking. Put the \
     option that you recommend first. They can always write an answer of their own, so add no \
     \"Other\" option.";
 
+const HTML_PREVIEW: &str = "A sample of this option as an HTML fragment, with inline styles only: \
+    no script, style, html or body element.";
+
 /// The fields that only the host may fill in.
 const ANSWER_FIELDS: [&str; 3] = ["answers", "annotations", "response"];
 
-pub(super) struct AskUserQuestion {
-    has_html_previews: bool,
-    definition: longrein_api::Tool,
-}
-
-impl AskUserQuestion {
-    pub(super) fn new(config: &SessionConfig) -> Self {
-        static PLAIN: LazyLock<longrein_api::Tool> = LazyLock::new(|| definition(None));
-        let has_html_previews = config.question_preview_format == Some(PreviewFormat::Html);
-        let definition = match config.question_preview_format {
-            None => PLAIN.clone(),
-            Some(_) if has_html_previews => definition(Some(
-                "A sample of this option as an HTML fragment, with inline styles only: no script, \
-                 style, html or body element.",
-            )),
-            Some(_) => definition(Some("A sample of this option, in Markdown.")),
-        };
-        Self { has_html_previews, definition }
-    }
-
-    fn check(&self, input: &JsonObject) -> Result<Prepared, Invalid> {
-        let ToolInput::AskUserQuestion(asked) = ToolInput::parse(NAME, input) else {
-            return Err(format!("The input does not fit the schema of {NAME}.").into());
-        };
-        if !(1..=4).contains(&asked.questions.len())
-            || !are_distinct(asked.questions.iter().map(|question| &question.question))
-        {
-            return Err("Ask one to four questions, each different.".into());
-        }
-        for Question { options, .. } in &asked.questions {
-            if !(2..=4).contains(&options.len()) || !are_distinct(options.iter().map(|o| &o.label))
-            {
-                return Err("Give each question two to four options, with different labels.".into());
-            }
-            let mut previews = options.iter().filter_map(|option| option.preview.as_deref());
-            if self.has_html_previews && !previews.all(is_fragment) {
-                return Err("A preview must be an HTML fragment, with no script or style.".into());
-            }
-        }
-        Ok(Prepared::new(Access::Interactive, ready(report(&asked, input))))
-    }
-}
-
-impl Tool for AskUserQuestion {
-    fn name(&self) -> &str {
-        NAME
-    }
-
-    fn definition(&self) -> longrein_api::Tool {
-        self.definition.clone()
-    }
-
-    fn is_offered(&self, scope: &Scope) -> bool {
-        has_user(scope)
-    }
-
-    fn normalize(&self, input: &mut JsonObject, _: &Scope) {
-        input.retain(|name, _| !ANSWER_FIELDS.contains(&name.as_str()));
-    }
-
-    fn prepare<'a>(
-        &'a self,
-        input: &'a JsonObject,
-        _: &'a CallContext,
-    ) -> BoxFuture<'a, Result<Prepared, Invalid>> {
-        Box::pin(ready(self.check(input)))
-    }
-}
-
-fn definition(preview: Option<&str>) -> longrein_api::Tool {
+pub(super) fn tool(preview: Option<&PreviewFormat>) -> Simple {
     let text = |description| json!({ "type": "string", "description": description });
     let list = |least, fields: Value, required: &[&str]| {
         let items = json!({ "type": "object", "properties": fields, "required": required });
@@ -98,8 +30,10 @@ fn definition(preview: Option<&str>) -> longrein_api::Tool {
     };
     let mut option =
         json!({ "label": text("A few words."), "description": text("What choosing it means.") });
-    if let Some(preview) = preview {
-        option["preview"] = text(preview);
+    match preview {
+        Some(PreviewFormat::Html) => option["preview"] = text(HTML_PREVIEW),
+        Some(_) => option["preview"] = text("A sample of this option, in Markdown."),
+        None => {}
     }
     let question = json!({
         "question": text("The whole question."),
@@ -108,12 +42,29 @@ fn definition(preview: Option<&str>) -> longrein_api::Tool {
         "multiSelect": { "type": "boolean", "description": "Whether several may be chosen." },
     });
     let questions = list(1, question, &["question", "header", "options", "multiSelect"]);
-    let schema = json!({
-        "type": "object",
-        "properties": { "questions": questions },
-        "required": ["questions"],
-    });
-    longrein_api::Tool::new(NAME, DESCRIPTION, &schema)
+    Simple::new(NAME, DESCRIPTION, json!({ "questions": questions }), &["questions"], prepare)
+        .offered_if(has_user)
+        .with_hosts_fields(&ANSWER_FIELDS)
+}
+
+fn prepare(input: &JsonObject, call: &CallContext) -> Result<Prepared, Invalid> {
+    let asked: AskUserQuestionInput = read_input(input)?;
+    let is_html = call.scope.session.config.question_preview_format == Some(PreviewFormat::Html);
+    if !(1..=4).contains(&asked.questions.len())
+        || !are_distinct(asked.questions.iter().map(|question| &question.question))
+    {
+        return Err("Ask one to four questions, each different.".into());
+    }
+    for Question { options, .. } in &asked.questions {
+        if !(2..=4).contains(&options.len()) || !are_distinct(options.iter().map(|o| &o.label)) {
+            return Err("Give each question two to four options, with different labels.".into());
+        }
+        let mut previews = options.iter().filter_map(|option| option.preview.as_deref());
+        if is_html && !previews.all(is_fragment) {
+            return Err("A preview must be an HTML fragment, with no script or style.".into());
+        }
+    }
+    Ok(Prepared::new(Access::Interactive, ready(report(&asked, input))))
 }
 
 fn are_distinct<'a>(mut texts: impl Iterator<Item = &'a String>) -> bool {

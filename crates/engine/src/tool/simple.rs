@@ -16,6 +16,8 @@ pub(crate) struct Simple {
     prepare: Prepare,
     is_offered: fn(&Scope) -> bool,
     runs_in_parallel: bool,
+    /// Fields that only the host may fill in.
+    hosts_fields: &'static [&'static str],
 }
 
 /// The definition of a tool whose input has these `fields`.
@@ -29,21 +31,6 @@ pub(crate) fn definition(
     longrein_api::Tool::new(name, purpose, &schema)
 }
 
-/// The protocol's type for the input of the tool `$name`. If the input does not fit, it returns.
-macro_rules! typed {
-    ($name:ident, $input:expr) => {
-        match longrein_protocol::tool::ToolInput::parse(stringify!($name), $input) {
-            longrein_protocol::tool::ToolInput::$name(input) => input,
-            _ => {
-                let fault =
-                    concat!("The input does not fit the schema of ", stringify!($name), ".");
-                return Err(fault.into());
-            }
-        }
-    };
-}
-pub(crate) use typed;
-
 impl Simple {
     pub(crate) fn new(
         name: &'static str,
@@ -53,11 +40,22 @@ impl Simple {
         prepare: Prepare,
     ) -> Self {
         let definition = definition(name, purpose, fields, required);
-        Self { name, definition, prepare, is_offered: |_| true, runs_in_parallel: false }
+        Self {
+            name,
+            definition,
+            prepare,
+            is_offered: |_| true,
+            runs_in_parallel: false,
+            hosts_fields: &[],
+        }
     }
 
     pub(crate) fn offered_if(self, is_offered: fn(&Scope) -> bool) -> Self {
         Self { is_offered, ..self }
+    }
+
+    pub(crate) fn with_hosts_fields(self, hosts_fields: &'static [&'static str]) -> Self {
+        Self { hosts_fields, ..self }
     }
 
     pub(crate) fn in_parallel(self) -> Self {
@@ -80,6 +78,10 @@ impl Tool for Simple {
 
     fn runs_in_parallel(&self, _: &JsonObject) -> bool {
         self.runs_in_parallel
+    }
+
+    fn normalize(&self, input: &mut JsonObject, _: &Scope) {
+        input.retain(|name, _| !self.hosts_fields.contains(&name.as_str()));
     }
 
     fn prepare<'a>(

@@ -1,41 +1,29 @@
 //! The tools that work on files and run commands.
 
-use std::path::{Path, PathBuf};
-use std::sync::{Arc, LazyLock};
+use std::path::Path;
+use std::sync::LazyLock;
 
 use futures_util::future::BoxFuture;
-use longrein_permissions::Policy;
 use longrein_protocol::hook::CwdChanged;
 use longrein_protocol::{Content, JsonObject};
-use longrein_tools::{Guard, HostAccess, Tool as Kind, Url};
+use longrein_tools::Tool as Kind;
 use serde_json::{Value, json};
 
-use super::{Access, CallContext, Invalid, Output, Prepared, Tool, as_content};
+use super::{Access, CallContext, Invalid, Output, Prepared, Tool, as_content, guard};
 use crate::agent::Scope;
 use crate::tasks::run_command;
 
-pub(crate) static READ: LazyLock<Arc<dyn Tool>> =
-    LazyLock::new(|| WorkspaceTool::shared(Kind::Read));
+/// For the files that a prompt names, even in a session whose model has no Read tool.
+pub(crate) static READ: LazyLock<WorkspaceTool> = LazyLock::new(|| WorkspaceTool::new(Kind::Read));
 
-pub(super) fn all() -> Vec<Arc<dyn Tool>> {
-    static ALL: LazyLock<[Arc<dyn Tool>; 7]> = LazyLock::new(|| {
-        use Kind::{Bash, Edit, Glob, Grep, NotebookEdit, Read, Write};
-        [Bash, Edit, Glob, Grep, NotebookEdit, Read, Write].map(WorkspaceTool::shared)
-    });
-    ALL.to_vec()
-}
-
-pub(super) struct WorkspaceTool {
+pub(crate) struct WorkspaceTool {
     kind: Kind,
     definition: longrein_api::Tool,
 }
 
 impl WorkspaceTool {
-    pub(super) fn shared(kind: Kind) -> Arc<dyn Tool> {
-        let spec: Value = serde_json::from_str(kind.definition().get()).unwrap_or_default();
-        let description = spec["description"].as_str().unwrap_or_default();
-        let definition = longrein_api::Tool::new(kind.name(), description, &spec["input_schema"]);
-        Arc::new(Self { kind, definition })
+    pub(super) fn new(kind: Kind) -> Self {
+        Self { kind, definition: kind.definition() }
     }
 }
 
@@ -109,7 +97,7 @@ async fn run(ready: longrein_tools::Call, call: CallContext) -> Output {
         None => ready.run(guard(scope), cancel).await,
     };
     let (content, is_error) = (outcome.content, outcome.is_error);
-    let mut output = Output { content, data: json!(outcome.output), is_error, ..Output::default() };
+    let mut output = Output { content, data: outcome.output, is_error, ..Output::default() };
     let aftermath = async {
         let new_cwd = scope.workspace.cwd();
         match access {
@@ -136,37 +124,5 @@ impl From<longrein_tools::Access> for Access {
             Shell { command, cwd, sandboxed } => Self::Shell { command, cwd, sandboxed },
             Fetch(url) => Self::Url(url.into()),
         }
-    }
-}
-
-/// An agent's rules, as its tools consult them while they run.
-pub(crate) fn guard(scope: &Scope) -> Arc<dyn Guard> {
-    Arc::new(Rules { hides: scope.policy.hidden(), policy: scope.policy.clone() })
-}
-
-struct Rules<H> {
-    policy: Policy,
-    hides: H,
-}
-
-impl<H: Fn(&Path) -> bool + Send + Sync + 'static> Guard for Rules<H> {
-    fn hides(&self, path: &Path) -> bool {
-        (self.hides)(path)
-    }
-
-    fn locks(&self, path: &Path) -> bool {
-        self.policy.locks(path)
-    }
-
-    fn denied_areas(&self) -> Vec<(PathBuf, Option<usize>)> {
-        self.policy.denied_areas()
-    }
-
-    fn host(&self, url: &Url) -> HostAccess {
-        super::fetch::host_access(&self.policy, url)
-    }
-
-    fn is_additional_directory(&self, path: &Path) -> bool {
-        self.policy.working_directories().iter().any(|directory| path.starts_with(directory))
     }
 }

@@ -4,10 +4,17 @@
 //! lost its type, it would slip past a gate that matches on [`ToolInput`](super::ToolInput).
 
 use serde::de::value::{MapDeserializer, SeqDeserializer};
-use serde::de::{Deserializer, IntoDeserializer, Visitor};
+use serde::de::{DeserializeOwned, Deserializer, IntoDeserializer, Visitor};
 use serde_json::{Error, Value};
 
 use crate::JsonObject;
+
+/// One tool's input, for an engine that knows its type and need not compile every tool's decoder.
+#[doc(hidden)]
+pub fn read_input<T: DeserializeOwned>(input: &JsonObject) -> Result<T, String> {
+    T::deserialize(object(input))
+        .map_err(|error| format!("The input does not fit the schema: {error}."))
+}
 
 pub(super) fn object(fields: &JsonObject) -> impl Deserializer<'_, Error = Error> {
     MapDeserializer::new(fields.iter().map(|(name, value)| (name.as_str(), Lenient(value))))

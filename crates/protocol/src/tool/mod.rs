@@ -37,6 +37,7 @@ pub use artifact::*;
 pub use artifact_asset::*;
 pub use artifact_watch::*;
 pub use edit::*;
+pub use lenient::read_input;
 pub use mcp::*;
 pub use plan::*;
 pub use project::*;

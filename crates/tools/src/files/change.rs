@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use longrein_protocol::tool::{
-    EditInput, EditOutput, NotebookEditInput, NotebookEditOutput, ToolOutput, WriteInput,
-    WriteKind, WriteOutput,
+    EditInput, EditOutput, NotebookEditInput, NotebookEditOutput, WriteInput, WriteKind,
+    WriteOutput,
 };
 use serde_json::Value;
 
@@ -153,7 +153,7 @@ impl FileChange {
         if plan.is_stale {
             text.push_str(" Something else has also changed it since you read it.");
         }
-        let output = match &self.change {
+        match &self.change {
             Change::Write(write) => {
                 let mut output = record!(WriteOutput {
                     kind: if former.is_some() { WriteKind::Update } else { WriteKind::Create },
@@ -167,16 +167,19 @@ impl FileChange {
                     // The official types promise the field.
                     output.extra.insert("originalFile", Value::Null);
                 }
-                ToolOutput::Write(output)
+                Outcome::text(text, output)
             }
-            Change::Edit(edit) => ToolOutput::Edit(record!(EditOutput {
-                file_path: path,
-                old_string: &edit.old_string,
-                new_string: &edit.new_string,
-                original_file: reported(before),
-                structured_patch: patch(),
-                replace_all: edit.replace_all == Some(true),
-            })),
+            Change::Edit(edit) => Outcome::text(
+                text,
+                record!(EditOutput {
+                    file_path: path,
+                    old_string: &edit.old_string,
+                    new_string: &edit.new_string,
+                    original_file: reported(before),
+                    structured_patch: patch(),
+                    replace_all: edit.replace_all == Some(true),
+                }),
+            ),
             Change::Cell(_) => {
                 let mut output = plan.cell.clone().unwrap_or_default();
                 let id = output.cell_id.as_deref().unwrap_or_default();
@@ -184,9 +187,8 @@ impl FileChange {
                 output.notebook_path.clone_from(path);
                 output.original_file = reported(before).unwrap_or_default();
                 output.updated_file = reported(&plan.bytes).unwrap_or_default();
-                ToolOutput::NotebookEdit(output)
+                Outcome::text(text, output)
             }
-        };
-        Outcome::text(text, output)
+        }
     }
 }

@@ -9,7 +9,6 @@ use image::{DynamicImage, ImageDecoder, ImageFormat, ImageReader, ImageResult};
 use longrein_process::ProcessGroup;
 use longrein_protocol::tool::{
     ImageDimensions, ImageFile, ImageRead, PagesRead, PdfFile, PdfRead, ReadOutput, RenderedPdf,
-    ToolOutput,
 };
 use longrein_protocol::{Content, ContentBlock};
 
@@ -68,7 +67,7 @@ fn encode(image: &DynamicImage, format: ImageFormat) -> ImageResult<Vec<u8>> {
 }
 
 fn blocks(blocks: Vec<ContentBlock>, output: ReadOutput) -> Outcome {
-    Outcome::new(Content::Blocks(blocks), ToolOutput::Read(output))
+    Outcome::new(Content::Blocks(blocks), output)
 }
 
 pub(super) fn image(bytes: &[u8]) -> Result<Outcome> {

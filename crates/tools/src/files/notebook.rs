@@ -4,7 +4,7 @@ use std::fmt::Write as _;
 use std::path::Path;
 
 use base64::prelude::{BASE64_STANDARD, Engine as _};
-use longrein_protocol::tool::{NotebookFile, NotebookPart, NotebookRead, ReadOutput, ToolOutput};
+use longrein_protocol::tool::{NotebookFile, NotebookPart, NotebookRead, ReadOutput};
 use longrein_protocol::{Content, ContentBlock, parse_json};
 use serde_json::{Value, json};
 
@@ -72,7 +72,7 @@ pub(super) fn read(path: &Path, bytes: &[u8], window: Window) -> Result<Outcome>
     let file =
         record!(NotebookFile { file_path: path, cells: cells, part: is_part.then_some(part) });
     let output = ReadOutput::Notebook(record!(NotebookRead { file: file }));
-    Ok(Outcome::new(Content::Blocks(view.blocks), ToolOutput::Read(output)))
+    Ok(Outcome::new(Content::Blocks(view.blocks), output))
 }
 
 /// What the model is shown.

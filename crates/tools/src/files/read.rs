@@ -3,7 +3,7 @@
 use std::fmt::Write as _;
 use std::io::{self, BufRead, BufReader, Read as _};
 
-use longrein_protocol::tool::{ReadInput, ReadOutput, TextFile, TextRead, ToolOutput};
+use longrein_protocol::tool::{ReadInput, ReadOutput, TextFile, TextRead};
 
 use super::media::{self, Pages};
 use super::{as_shown, has_extension, is_binary, is_notebook, notebook};
@@ -138,7 +138,7 @@ impl Read {
             total_lines: total,
             truncated_by_token_cap: (excerpt.is_cut && self.window.is_whole()).then_some(true),
         });
-        Outcome::text(text, ToolOutput::Read(ReadOutput::Text(record!(TextRead { file: file }))))
+        Outcome::text(text, ReadOutput::Text(record!(TextRead { file: file })))
     }
 }
 

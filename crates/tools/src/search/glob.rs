@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use ignore::overrides::{Override, OverrideBuilder};
-use longrein_protocol::tool::{GlobInput, GlobOutput, ToolOutput};
+use longrein_protocol::tool::{GlobInput, GlobOutput};
 
 use super::invalid;
 use super::tree::{Findings, Halt, Hit, Tree, Visitor};
@@ -71,7 +71,7 @@ impl Glob {
             count_is_complete: !found.timed_out,
             timed_out: found.timed_out.then_some(true),
         });
-        Ok(Outcome::text(text + &found.caveats(), ToolOutput::Glob(output)))
+        Ok(Outcome::text(text + &found.caveats(), output))
     }
 }
 

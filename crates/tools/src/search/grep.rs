@@ -8,7 +8,7 @@ use grep_searcher::{BinaryDetection, SearcherBuilder};
 use ignore::WalkBuilder;
 use ignore::overrides::{Override, OverrideBuilder};
 use ignore::types::{Types, TypesBuilder};
-use longrein_protocol::tool::{GrepInput, GrepMode, GrepOutput, ToolOutput};
+use longrein_protocol::tool::{GrepInput, GrepMode, GrepOutput};
 
 use super::printer::{Printer, Style};
 use super::tree::{Findings, Tree};
@@ -164,7 +164,7 @@ impl Grep {
                 output.total_files = Some(found.files);
             }
         }
-        Outcome::text(text + &found.caveats(), ToolOutput::Grep(output))
+        Outcome::text(text + &found.caveats(), output)
     }
 }
 

@@ -14,7 +14,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use longrein_protocol::TaskId;
-use longrein_protocol::tool::{BashInput, BashOutput, ToolOutput};
+use longrein_protocol::tool::{BashInput, BashOutput};
 use tokio_util::sync::CancellationToken;
 
 pub use background::{BackgroundCommand, Lines};
@@ -155,7 +155,7 @@ impl Bash {
         output.return_code_interpretation = meaning.map(str::to_owned);
         output.persisted_output_path = capture.file().map(Into::into);
         output.persisted_output_size = capture.file().map(|_| capture.size());
-        Outcome::text(text + &output.stderr, ToolOutput::Bash(output))
+        Outcome::text(text + &output.stderr, output)
     }
 
     async fn detach(&self, running: Running, timed_out_after_ms: Option<u64>) -> Result<Outcome> {
@@ -171,7 +171,7 @@ impl Bash {
         output.background_task_id = Some(id.clone());
         output.backgrounded_by_user = self.detach.is_cancelled().then_some(true);
         output.timed_out_after_ms = timed_out_after_ms;
-        Ok(Outcome { background: Some(command), ..Outcome::text(text, ToolOutput::Bash(output)) })
+        Ok(Outcome { background: Some(command), ..Outcome::text(text, output) })
     }
 }
 

@@ -8,7 +8,7 @@ use std::error::Error;
 use std::net::SocketAddr;
 use std::time::Instant;
 
-use longrein_protocol::tool::{ToolOutput, WebFetchInput, WebFetchOutput};
+use longrein_protocol::tool::{WebFetchInput, WebFetchOutput};
 use reqwest::Response;
 use reqwest::header::{ACCEPT, LOCATION};
 use url::Url;
@@ -36,7 +36,7 @@ impl Fetch {
         };
         let mut output = output?;
         output.duration_ms = started.elapsed().as_millis() as u64;
-        Ok(Outcome::text(output.result.clone(), ToolOutput::WebFetch(output)))
+        Ok(Outcome::text(output.result.clone(), output))
     }
 
     async fn follow(&self, guard: &dyn Guard) -> Result<WebFetchOutput> {

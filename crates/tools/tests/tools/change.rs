@@ -131,6 +131,6 @@ async fn a_required_read_can_be_seeded_or_replayed() {
     assert_has(&desk.refusal(Tool::Write, overwrite()).await, "before you change it");
     desk.workspace.mark_read("a".as_ref(), SystemTime::now() - Duration::from_secs(3600));
     assert_has(&desk.refusal(Tool::Write, overwrite()).await, "changed since");
-    desk.workspace.replay(&read.output, SystemTime::now());
+    desk.workspace.replay("Read", &read.output, SystemTime::now());
     desk.ok(Tool::Write, overwrite()).await;
 }

@@ -116,7 +116,7 @@ async fn run_with(call: Call, guard: impl Guard) -> Outcome {
 #[track_caller]
 fn data(outcome: &Outcome) -> Value {
     assert!(!outcome.is_error, "{}", outcome.content.text());
-    serde_json::to_value(&outcome.output).unwrap()
+    outcome.output.clone()
 }
 
 #[track_caller]
@@ -125,12 +125,10 @@ fn assert_has(text: &str, part: &str) {
 }
 
 #[test]
-fn definitions_are_named_and_compact() {
-    for tool in Tool::ALL {
-        let definition: Value = serde_json::from_str(tool.definition().get()).unwrap();
-        assert_eq!(Tool::from_name(definition["name"].as_str().unwrap()), Some(tool));
-    }
-    let size: usize = Tool::ALL.iter().map(|tool| tool.definition().get().len()).sum();
+fn definitions_are_compact() {
+    use Tool::{Bash, Edit, Glob, Grep, NotebookEdit, Read, WebFetch, Write};
+    let all = [Bash, Edit, Glob, Grep, NotebookEdit, Read, WebFetch, Write];
+    let size: usize = all.iter().map(|tool| tool.definition().byte_len()).sum();
     assert!(size < 8000, "{size}");
 }
 
