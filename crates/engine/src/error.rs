@@ -40,15 +40,6 @@ impl Error {
     pub(crate) fn invalid(reason: impl ToString) -> Self {
         Self::Invalid(reason.to_string())
     }
-
-    pub(crate) fn from_sandbox(error: SandboxError) -> Self {
-        match error {
-            SandboxError::Unsupported(what) => {
-                Self::UnsupportedValue { option: "sandbox", value: what }
-            }
-            error => Self::invalid(error),
-        }
-    }
 }
 
 impl From<ConfigError> for Error {
@@ -56,6 +47,26 @@ impl From<ConfigError> for Error {
         match error {
             ConfigError::Unsupported { variable, .. } => {
                 Self::Unsupported { option: variable, reason: "it needs the CLI engine" }
+            }
+            error => Self::invalid(error),
+        }
+    }
+}
+
+impl From<SandboxError> for Error {
+    fn from(error: SandboxError) -> Self {
+        match error {
+            SandboxError::Unsupported(value) => Self::UnsupportedValue { option: "sandbox", value },
+            error => Self::invalid(error),
+        }
+    }
+}
+
+impl From<longrein_permissions::Error> for Error {
+    fn from(error: longrein_permissions::Error) -> Self {
+        match error {
+            longrein_permissions::Error::Unsupported(value) => {
+                Self::UnsupportedValue { option: "permissions", value }
             }
             error => Self::invalid(error),
         }

@@ -46,6 +46,7 @@ mod session;
 mod setup;
 mod subagent;
 mod tasks;
+mod text;
 mod tool;
 mod transcript;
 mod wire;

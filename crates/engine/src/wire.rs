@@ -2,7 +2,8 @@
 
 use std::time::Duration;
 
-use longrein_protocol::{Content, ContentBlock};
+use longrein_protocol::{Content, ContentBlock, JsonObject};
+use serde_json::Value;
 
 /// A literal for a `non_exhaustive` record. The other fields keep their defaults.
 macro_rules! record {
@@ -42,4 +43,11 @@ pub(crate) fn into_blocks(content: Content) -> Vec<ContentBlock> {
         Content::Text(text) => vec![ContentBlock::text(text)],
         Content::Blocks(blocks) => blocks,
     }
+}
+
+/// The fields of a JSON object, less those that are null.
+pub(crate) fn given_fields(object: Value) -> JsonObject {
+    let Value::Object(mut fields) = object else { return JsonObject::new() };
+    fields.retain(|_, value| !value.is_null());
+    fields
 }

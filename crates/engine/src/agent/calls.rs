@@ -11,6 +11,7 @@ use serde_json::json;
 
 use super::{Agent, Ending, Turn};
 use crate::pipeline::{self, Line, NOT_RUN, Settled};
+use crate::session::Level;
 use crate::tool::{CallContext, Output, STRUCTURED_OUTPUT};
 use crate::wire::record;
 
@@ -146,7 +147,7 @@ impl Agent {
             let raised = self.scope.raise::<PostToolBatch>(None, fields);
             if let Ok(mut answers) = turn.unless_interrupted(raised).await {
                 aftermath.context.append(&mut answers.context);
-                aftermath.stop = answers.objection().or(answers.stop);
+                aftermath.stop = answers.veto();
             }
         }
         let is_interrupted = turn.cancel.is_cancelled();
@@ -159,7 +160,7 @@ impl Agent {
             _ if !self.deferred.is_empty() => Err(Ending::Deferred),
             _ if is_interrupted => Err(Ending::Interrupted { during_tools: true }),
             Some(reason) => {
-                self.scope.session.inform("warning", reason, true);
+                self.scope.session.inform(Level::Halt, reason);
                 Err(Ending::Stopped(TerminalReason::HookStopped))
             }
             None => Ok(()),

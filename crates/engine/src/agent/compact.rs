@@ -125,7 +125,7 @@ impl Agent {
     ) -> Result<String, String> {
         let fields = || json!({ "trigger": trigger, "custom_instructions": focus });
         let answers = self.scope.raise::<PreCompact>(Some(trigger.as_str()), fields).await;
-        if let Some(why) = answers.objection().or(answers.stop) {
+        if let Some(why) = answers.veto() {
             return Err(format!("A PreCompact hook blocked compaction: {why}"));
         }
         self.summarise(focus).await.map_err(|error| format!("Compaction failed: {error}"))

@@ -177,7 +177,9 @@ impl Agent {
 
     fn restore_attachment(&mut self, attachment: StoredAttachment, rendered: &Value) {
         if attachment.kind == STEERING {
-            Content::deserialize(attachment.prompt).into_iter().for_each(|c| self.push_steering(c));
+            Content::deserialize(&attachment.prompt)
+                .into_iter()
+                .for_each(|c| self.push_steering(c));
         } else if KEPT_ATTACHMENTS.contains(&attachment.kind.as_str()) {
             let parts = rendered.as_array().into_iter().flatten();
             for content in parts.flat_map(|part| Content::deserialize(&part["content"])) {

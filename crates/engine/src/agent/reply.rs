@@ -13,12 +13,10 @@ use serde_json::json;
 use super::history::calls;
 use super::{Agent, Ending, Failure, Turn};
 use crate::pipeline::NOT_RUN;
-use crate::session::add_usage;
+use crate::session::{Level, add_usage};
 use crate::tool::Output;
 use crate::transcript::AssistantRow;
 use crate::wire::{message, record, timestamp};
-
-type ApiAnswer = Result<Reply, longrein_api::Error>;
 
 /// A reply that is not whole yet. Nothing of it is stored, since the attempt may still fail.
 #[derive(Default)]
@@ -37,18 +35,20 @@ impl Agent {
     /// Asks the model, and adds its reply to the conversation.
     pub(super) async fn ask_model(&mut self, turn: &mut Turn) -> Result<Reply, Ending> {
         loop {
-            match self.ask_once(turn).await? {
-                Err(error) if self.conversation.leave_out_refused(&error) => {
+            match self.ask_once(turn).await {
+                Err(Ending::Failed(Failure { cause: Some(error), .. }))
+                    if self.conversation.leave_out_refused(&error) =>
+                {
                     let warning = format!("What the API refused was left out: {}", error.message());
-                    self.scope.session.inform("warning", warning, false);
+                    self.scope.session.inform(Level::Warning, warning);
                     turn.requests -= 1;
                 }
-                reply => return Ok(reply?),
+                reply => return reply,
             }
         }
     }
 
-    async fn ask_once(&mut self, turn: &mut Turn) -> Result<ApiAnswer, Ending> {
+    async fn ask_once(&mut self, turn: &mut Turn) -> Result<Reply, Ending> {
         let session = &self.scope.session;
         let tools: Vec<_> = self.scope.tools().iter().map(|tool| tool.definition()).collect();
         let options = self.scope.model_options.lock().clone();
@@ -67,10 +67,7 @@ impl Agent {
             self.keep_interrupted(turn, draft);
             return Err(Ending::Interrupted { during_tools: false });
         };
-        let mut reply = match reply? {
-            Ok(reply) => reply,
-            failed => return Ok(failed),
-        };
+        let mut reply = reply?;
         let content = std::mem::take(&mut reply.message.content);
         self.keep(turn, &reply.message, draft.blocks, reply.request_id.as_deref());
         self.scope.session.ledger.lock().charge(&reply.model, &reply.message.usage);
@@ -83,7 +80,7 @@ impl Agent {
         if let Some(subagent) = &self.scope.subagent {
             subagent.report_progress(&self.scope.session, &reply.message);
         }
-        Ok(Ok(reply))
+        Ok(reply)
     }
 
     async fn receive(
@@ -91,15 +88,11 @@ impl Agent {
         request: Request,
         turn: &mut Turn,
         draft: &mut Draft,
-    ) -> Result<ApiAnswer, Ending> {
+    ) -> Result<Reply, Ending> {
         let session = &self.scope.session;
         let mut events = session.client.stream(request);
         while let Some(event) = events.next().await {
-            let event = match event {
-                Ok(event) => event,
-                Err(error) => return Ok(Err(error)),
-            };
-            match event {
+            match event? {
                 Event::Stream(event) => self.on_event(event, turn, draft),
                 Event::Block(message) => {
                     let (id, mut message) = (MessageId::random(), *message);
@@ -125,7 +118,7 @@ impl Agent {
                     session.host.system(SystemMessage::ApiRetry(notice));
                 }
                 Event::Fallback(fallback) => self.report_fallback(*fallback),
-                Event::Done(reply) => return Ok(Ok(*reply)),
+                Event::Done(reply) => return Ok(*reply),
             }
             session.host.caught_up().await;
         }
@@ -245,7 +238,7 @@ impl Agent {
                 uuid,
                 message,
                 error: Some(failure.kind.clone()),
-                api_error_status: failure.status
+                api_error_status: failure.status()
             }),
         );
     }

@@ -11,6 +11,7 @@ use serde_json::json;
 use super::history::calls;
 use super::{Agent, Ending, Failure, Turn};
 use crate::prompt;
+use crate::session::Level;
 use crate::tool::{Output, STRUCTURED_OUTPUT};
 
 /// How the mark of an interrupt begins. Readers of transcripts know it by these words.
@@ -164,7 +165,7 @@ impl Agent {
 
     async fn after_words(&mut self, turn: &mut Turn) -> Result<(), Ending> {
         let failed = |reason, kind, message: &str| {
-            Err(Ending::Failed(Failure { reason, kind, message: message.to_owned(), status: None }))
+            Err(Ending::Failed(Failure { reason, kind, message: message.to_owned(), cause: None }))
         };
         let compacts = self.scope.compact_threshold().is_some() && !turn.gave_up_compacting;
         match turn.stop_reason {
@@ -231,7 +232,7 @@ impl Agent {
         };
         let mut answers = turn.unless_interrupted(raised).await?;
         if let Some(reason) = answers.stop {
-            scope.session.inform("warning", reason, true);
+            scope.session.inform(Level::Halt, reason);
             return Err(Ending::Stopped(TerminalReason::StopHookPrevented));
         }
         answers
@@ -245,7 +246,7 @@ impl Agent {
         if limit > 0 && turn.stop_blocks > limit {
             let text =
                 format!("A hook kept the agent working {limit} times in a row, and is overruled.");
-            scope.session.inform("warning", text, false);
+            scope.session.inform(Level::Warning, text);
             return Err(Ending::Completed);
         }
         (turn.stop_hook_active, turn.answer) = (true, None);
@@ -269,5 +270,5 @@ fn unusable(reply: &Reply) -> Option<Ending> {
         }
         _ => return None,
     };
-    Some(Ending::Failed(Failure { reason, kind, message, status: None }))
+    Some(Ending::Failed(Failure { reason, kind, message, cause: None }))
 }

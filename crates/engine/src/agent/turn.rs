@@ -103,7 +103,14 @@ pub(crate) struct Failure {
     pub(crate) reason: TerminalReason,
     pub(crate) kind: AssistantError,
     pub(crate) message: String,
-    pub(crate) status: Option<u16>,
+    /// The request's own error, if that is what failed.
+    pub(crate) cause: Option<longrein_api::Error>,
+}
+
+impl Failure {
+    pub(crate) fn status(&self) -> Option<u16> {
+        self.cause.as_ref()?.status()
+    }
 }
 
 impl From<longrein_api::Error> for Ending {
@@ -117,7 +124,6 @@ impl From<longrein_api::Error> for Ending {
             AssistantError::Overloaded => AssistantError::ServerError,
             kind => kind.clone(),
         };
-        let status = error.status();
-        Self::Failed(Failure { reason, kind, message: error.to_string(), status })
+        Self::Failed(Failure { reason, kind, message: error.to_string(), cause: Some(error) })
     }
 }

@@ -210,7 +210,7 @@ async fn objection<E: HookEvent>(call: &CallContext, item: &Item) -> Option<Stri
         })
     };
     match call.cancel.run_until_cancelled(call.scope.raise::<E>(None, fields)).await {
-        Some(answers) => answers.objection().or(answers.stop),
+        Some(answers) => answers.veto(),
         None => Some("The turn was interrupted.".to_owned()),
     }
 }

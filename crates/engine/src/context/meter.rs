@@ -66,14 +66,7 @@ impl Meter {
     /// The size of the next request. The estimate runs low, so it wins only where there is no
     /// count: after a resume, or behind a gateway that reports none.
     pub(super) fn tokens(&self, tools: u64) -> u64 {
-        let counted = self.usage.as_ref().map_or(0, |usage| {
-            let input = [
-                usage.input_tokens,
-                usage.cache_read_input_tokens,
-                usage.cache_creation_input_tokens,
-            ];
-            input.into_iter().flatten().sum::<u64>() + usage.output_tokens
-        });
+        let counted = self.usage.as_deref().map_or(0, total_tokens);
         let messages = &self.messages;
         let estimated = tools
             + self.system_tokens()
@@ -97,6 +90,13 @@ impl Meter {
             Side::Model => &mut self.messages.assistant_message_tokens,
         } += tokens;
     }
+}
+
+/// The size of a request and its reply, by the API's count.
+pub(crate) fn total_tokens(usage: &Usage) -> u64 {
+    let input =
+        [usage.input_tokens, usage.cache_read_input_tokens, usage.cache_creation_input_tokens];
+    input.into_iter().flatten().sum::<u64>() + usage.output_tokens
 }
 
 pub(super) fn tokens_in(bytes: usize) -> u64 {

@@ -8,7 +8,7 @@ use longrein_api::env::is_on;
 use serde_json::Value;
 
 pub(crate) use self::commands::{compact, show_usage};
-pub(crate) use self::meter::{Meter, Side, estimate};
+pub(crate) use self::meter::{Meter, Side, estimate, total_tokens};
 use crate::agent::Scope;
 
 /// The most tokens that the model may spend on a summary.
@@ -30,7 +30,7 @@ impl Scope {
     /// How much of the model's window this agent uses.
     pub(crate) fn window(&self) -> u64 {
         let project = self.session.project.current();
-        let setting = project.settings.all("autoCompactWindow").last().and_then(Value::as_u64);
+        let setting = project.settings.get("autoCompactWindow").and_then(Value::as_u64);
         let own = self.kind.as_ref().and_then(|kind| kind.definition.auto_compact_window);
         let limits = [self.session.limits.window.or(setting), own];
         let limits = limits.into_iter().flatten().map(|tokens| tokens.max(MIN_WINDOW));
@@ -42,9 +42,8 @@ impl Scope {
         let window = self.window();
         let project = self.session.project.current();
         let is_set = |name| is_on(&self.session.config.env, name);
-        let compacts =
-            project.settings.all("autoCompactEnabled").last().is_none_or(|on| on != false)
-                && !["DISABLE_AUTO_COMPACT", "DISABLE_COMPACT"].into_iter().any(is_set);
+        let compacts = project.settings.get("autoCompactEnabled").is_none_or(|on| on != false)
+            && !["DISABLE_AUTO_COMPACT", "DISABLE_COMPACT"].into_iter().any(is_set);
         compacts.then(|| window - RESERVE.min(window / 2))
     }
 }

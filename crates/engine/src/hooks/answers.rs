@@ -35,6 +35,11 @@ impl Answers {
         (!self.objections.is_empty()).then(|| self.objections.join("\n"))
     }
 
+    /// The same, or else why a hook ends the turn, for an event that either one halts.
+    pub(crate) fn veto(&self) -> Option<String> {
+        self.objection().or_else(|| self.stop.clone())
+    }
+
     /// Each hook's value for a field of `hookSpecificOutput`.
     pub(crate) fn all<'a>(&'a self, field: &'a str) -> impl Iterator<Item = &'a Value> {
         self.specific.iter().map(move |output| &output[field]).filter(|value| !value.is_null())

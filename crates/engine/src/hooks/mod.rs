@@ -22,8 +22,9 @@ pub use self::configured::lacks_occasion;
 pub(crate) use self::configured::{check, configured};
 pub(crate) use self::host::from_host;
 use crate::agent::Scope;
+use crate::session::Level;
 use crate::subagent::{AGENT, AGENT_ALIAS};
-use crate::wire::{message, record};
+use crate::wire::{given_fields, message, record};
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(600);
 
@@ -147,7 +148,7 @@ impl Scope {
         fields: impl FnOnce() -> Value,
     ) -> Answers {
         let mut answers = self.raise_quietly::<E>(subject, fields).await;
-        answers.notices.drain(..).for_each(|notice| self.session.inform("notice", notice, false));
+        answers.notices.drain(..).for_each(|notice| self.session.inform(Level::Notice, notice));
         answers
     }
 
@@ -162,20 +163,31 @@ impl Scope {
         subject: Option<&str>,
         fields: impl FnOnce() -> Value,
     ) -> Answers {
-        let mut hooks = self.session.hooks.matching(E::NAME, subject);
-        let mut answers = Answers::default();
+        let hooks = self.session.hooks.matching(E::NAME, subject);
         if hooks.is_empty() {
-            return answers;
+            return Answers::default();
         }
-        let input = self.hook_input(E::NAME, fields());
+        Box::pin(self.call_all(hooks, E::NAME, E::IS_GATE, subject, fields())).await
+    }
+
+    /// Apart from its many callers, so that it is compiled once and is no part of their futures.
+    async fn call_all(
+        &self,
+        mut hooks: Vec<Arc<Hook>>,
+        event: &str,
+        is_gate: bool,
+        subject: Option<&str>,
+        fields: Value,
+    ) -> Answers {
+        let (input, mut answers) = (self.hook_input(event, fields), Answers::default());
         hooks.retain(|hook| hook.handler.applies(&input, self));
-        let name = subject.map_or(E::NAME.to_owned(), |subject| format!("{}:{subject}", E::NAME));
+        let name = subject.map_or(event.to_owned(), |subject| format!("{event}:{subject}"));
         let outputs = join_all(hooks.iter().map(|hook| self.call_hook(hook, &name, &input))).await;
         for (hook, output) in hooks.iter().zip(outputs) {
-            if let Err(failure) = output.and_then(|output| answers.add(E::NAME, &name, output)) {
+            if let Err(failure) = output.and_then(|output| answers.add(event, &name, output)) {
                 tracing::warn!(hook = name, %failure, "a hook failed");
                 let unanswered = matches!(failure, Failure::Unanswered(_));
-                if hook.blocks_on_failure || (unanswered && E::IS_GATE) {
+                if hook.blocks_on_failure || (unanswered && is_gate) {
                     answers.unanswered |= unanswered;
                     answers.objections.push(format!("The {name} hook failed: {failure}"));
                 }
@@ -249,12 +261,8 @@ impl Scope {
             })),
             model: Some(model.name),
         });
-        let mut input = JsonObject::new();
-        for part in [json!(context), fields] {
-            if let Value::Object(part) = part {
-                input.extend(part.into_iter().filter(|(_, value)| !value.is_null()));
-            }
-        }
+        let mut input = given_fields(json!(context));
+        input.extend(given_fields(fields));
         input
     }
 }

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use longrein_protocol::{Content, ContentBlock, ImageBlock, InlineSource, Source};
+use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::agent::Scope;
@@ -61,7 +62,7 @@ fn block(part: &Value) -> ContentBlock {
     ContentBlock::text(match part["type"].as_str().unwrap_or_default() {
         "text" => text(&part["text"]),
         "image" if part["data"].is_string() => return image(part, "data"),
-        "image" => return serde_json::from_value(part.clone()).unwrap_or_default(),
+        "image" => return ContentBlock::deserialize(part).unwrap_or_default(),
         "resource" if resource["text"].is_string() => {
             format!("[Resource {}]\n{}", text(&resource["uri"]), text(&resource["text"]))
         }

@@ -5,6 +5,7 @@ use longrein_protocol::{
     SystemMessage, hook,
 };
 use rmcp::ErrorData;
+use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::agent::Scope;
@@ -23,15 +24,15 @@ pub(super) async fn answer(main: &Scope, server: &str, params: &Value) -> Result
         "elicitation_id": params["elicitationId"],
         "requested_schema": params["requestedSchema"],
     });
-    let request: ElicitationRequest = serde_json::from_value(question.clone())
+    let request = ElicitationRequest::deserialize(&question)
         .map_err(|error| ErrorData::invalid_params(error.to_string(), None))?;
     if let Some(result) = verdict(&main.raise::<hook::Elicitation>(Some(server), || question).await)
     {
         return Ok(for_server(result));
     }
     let reply = main.session.host.ask(EngineRequest::Elicitation(Box::new(request))).await;
-    let result = reply.ok().and_then(|reply| serde_json::from_value(reply).ok());
-    let result: ElicitationResult = result.unwrap_or_else(|| ElicitationAction::Cancel.into());
+    let result = reply.ok().and_then(|reply| ElicitationResult::deserialize(&reply).ok());
+    let result = result.unwrap_or_else(|| ElicitationAction::Cancel.into());
     let fields = || {
         json!({
             "mcp_server_name": server,
@@ -52,7 +53,10 @@ fn verdict(answers: &Answers) -> Option<ElicitationResult> {
         _ if answers.objection().is_some() => return Some(ElicitationAction::Decline.into()),
         action => json!({ "action": action?, "content": answers.last("content") }),
     };
-    Some(serde_json::from_value(result).unwrap_or_else(|_| ElicitationAction::Decline.into()))
+    Some(
+        ElicitationResult::deserialize(&result)
+            .unwrap_or_else(|_| ElicitationAction::Decline.into()),
+    )
 }
 
 fn for_server(result: ElicitationResult) -> Value {

@@ -13,6 +13,7 @@ use rmcp::transport::streamable_http_client::{
 };
 
 use crate::session::Session;
+use crate::text::first_chars;
 
 /// How often a broken stream is taken up again, before the call that waits on it fails.
 const RESUME_ATTEMPTS: usize = 4;
@@ -53,5 +54,5 @@ pub(super) fn explain(error: &(dyn Error + 'static), url: &Url) -> String {
     let origin = url.origin().ascii_serialization();
     let query = url.query().map(|query| format!("?{query}")).unwrap_or_default();
     let text = text.replace(&format!("{origin}{}{query}", url.path()), &origin);
-    text.chars().take(MAX_ERROR_CHARS).collect()
+    first_chars(&text, MAX_ERROR_CHARS).to_owned()
 }

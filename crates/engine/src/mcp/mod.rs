@@ -29,6 +29,7 @@ use self::server::Server;
 use crate::agent::Scope;
 use crate::blocking::unblock;
 use crate::project::Snapshot;
+use crate::text::first_chars;
 use crate::tool::Tool;
 
 /// How much of a server's instructions, or of a tool's description, the model gets.
@@ -77,9 +78,9 @@ fn hello(capabilities: Value) -> Value {
 }
 
 fn abridged(text: &str) -> String {
-    match text.char_indices().nth(MAX_DESCRIPTION_CHARS) {
-        Some((end, _)) => format!("{}… [cut short]", &text[..end]),
-        None => text.to_owned(),
+    match first_chars(text, MAX_DESCRIPTION_CHARS) {
+        all if all.len() == text.len() => all.to_owned(),
+        start => format!("{start}… [cut short]"),
     }
 }
 

@@ -5,8 +5,7 @@ use std::time::Duration;
 use longrein_permissions::{Ask, Reason};
 use longrein_protocol::hook::{Notification, PermissionRequest};
 use longrein_protocol::{
-    Approver, Decision, EngineRequest, JsonObject, PermissionUpdate, ToolPermissionRequest,
-    parse_json,
+    Approver, Decision, EngineRequest, PermissionUpdate, ToolPermissionRequest, parse_json,
 };
 use longrein_tools::Target;
 use serde::Deserialize;
@@ -15,8 +14,9 @@ use serde_json::json;
 use super::{Halt, Passage};
 use crate::blocking::unblock;
 use crate::host::NoAnswer;
+use crate::session::{Activity, Level};
 use crate::tool::{Access, Prepared};
-use crate::wire::record;
+use crate::wire::{given_fields, record};
 
 /// How long an approval waits before Notification hooks hear of it.
 const NUDGE_AFTER: Duration = Duration::from_secs(6);
@@ -123,13 +123,13 @@ impl Passage<'_> {
             self.scope.raise::<Notification>(Some(KIND), fields).await;
             std::future::pending().await
         };
-        let _waiting = session.await_person();
+        let _waiting = session.hold(Activity::AwaitingPerson);
         let answer = tokio::select! {
             answer = session.host.ask(EngineRequest::CanUseTool(Box::new(request))) => answer,
             never = nudge => never,
         };
         match answer {
-            Ok(decision) => Ok(Decision::deserialize(decision).unwrap_or_default()),
+            Ok(decision) => Ok(Decision::deserialize(&decision).unwrap_or_default()),
             Err(NoAnswer::Closed) if self.is_replay => Err(Halt::Deferred),
             Err(error) => Err(Halt::Denied(format!("The request for approval failed: {error}"))),
         }
@@ -138,11 +138,11 @@ impl Passage<'_> {
     async fn ask_tool(&self, name: &str) -> Result<Decision, String> {
         let tools = self.scope.session.mcp.tools();
         let tool = tools.iter().find(|tool| tool.name() == name).ok_or("there is no such tool")?;
-        let input = JsonObject::from_iter([
-            ("tool_name".to_owned(), self.tool.name().into()),
-            ("input".to_owned(), self.input.clone().into()),
-            ("tool_use_id".to_owned(), self.call.id.as_str().into()),
-        ]);
+        let input = given_fields(json!({
+            "tool_name": self.tool.name(),
+            "input": self.input,
+            "tool_use_id": self.call.id,
+        }));
         let prepared = tool.prepare(&input, self.call).await.map_err(|invalid| invalid.message)?;
         match prepared.run.await {
             output if output.is_error => Err(output.content.text()),
@@ -157,7 +157,7 @@ impl Passage<'_> {
         let (policy, before) = (self.scope.policy.clone(), self.scope.policy.mode());
         if let Err(error) = unblock(move || policy.apply(&updates)).await {
             let text = format!("The change of permissions failed: {error}");
-            self.scope.session.inform("warning", text, false);
+            self.scope.session.inform(Level::Warning, text);
         }
         self.scope.report_mode(before);
     }

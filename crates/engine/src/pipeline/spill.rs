@@ -3,6 +3,7 @@
 use longrein_protocol::{Content, ContentBlock};
 use longrein_tools::Workspace;
 
+use crate::text::first_chars;
 use crate::wire::into_blocks;
 
 /// How much of such a result stays in the conversation, in characters.
@@ -15,7 +16,7 @@ pub(super) async fn spill(content: &mut Content, limit: usize, workspace: &Works
         return;
     }
     let text = content.texts().collect::<Vec<_>>().join("\n");
-    let start = |length| text.chars().take(length).collect::<String>();
+    let start = |length| first_chars(&text, length);
     let shown = match workspace.save_output(text.clone().into_bytes(), "txt").await {
         Ok(file) => format!(
             "{}\n\n[That is only the start. Read or Grep all {size} characters in {}]",

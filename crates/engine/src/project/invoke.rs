@@ -11,10 +11,10 @@ use serde_json::json;
 
 use crate::agent::{Ending, Scope, Turn};
 use crate::hooks;
-use crate::session::read_mentions;
+use crate::session::{Level, read_mentions};
 use crate::subagent::AGENT;
 use crate::tool::{CallContext, Output, Prepared};
-use crate::wire::record;
+use crate::wire::{given_fields, record};
 
 const BASH: &str = "Bash";
 
@@ -52,7 +52,7 @@ impl Invocation {
         scope: &Arc<Scope>,
         turn: &mut Turn,
         prompt: &str,
-        notices: &mut Vec<(String, bool)>,
+        notices: &mut Vec<(Level, String)>,
     ) -> Result<Vec<Content>, Ending> {
         let name = &self.skill.name;
         let fields = || {
@@ -67,9 +67,9 @@ impl Invocation {
         let expanded = if self.skill.is_for_user {
             let raised = scope.raise::<UserPromptExpansion>(Some(name), fields);
             let answers = turn.unless_interrupted(raised).await?;
-            if let Some(why) = answers.objection().or(answers.stop) {
+            if let Some(why) = answers.veto() {
                 let line = format!("A hook blocked /{name}: {why}");
-                notices.push((line.clone(), true));
+                notices.push((Level::Halt, line.clone()));
                 return Err(Ending::Skipped(line));
             }
             scope.notes.lock().extend(answers.context);
@@ -139,16 +139,14 @@ impl Invocation {
     pub(super) async fn fork(&self, expansion: Expansion, call: &CallContext) -> Output {
         let skill = &self.skill;
         let parts = [expansion.text].into_iter().chain(expansion.files.iter().map(Content::text));
-        let fields = [
-            ("description", json!(skill.name)),
-            ("prompt", json!(Vec::from_iter(parts).join("\n\n"))),
-            ("subagent_type", json!(skill.agent)),
-            ("model", json!(skill.model)),
-            ("effort", json!(skill.effort)),
-            ("run_in_background", json!(false)),
-        ];
-        let given = fields.into_iter().filter(|(_, value)| !value.is_null());
-        let input = given.map(|(name, value)| (name.to_owned(), value)).collect();
+        let input = given_fields(json!({
+            "description": skill.name,
+            "prompt": Vec::from_iter(parts).join("\n\n"),
+            "subagent_type": skill.agent,
+            "model": skill.model,
+            "effort": skill.effort,
+            "run_in_background": false,
+        }));
         match prepare_allowed(AGENT, &input, call).await {
             Ok(prepared) => prepared.run.await,
             Err(why) => Output::error(format!("The subagent of the skill {} {why}.", skill.name)),
@@ -162,7 +160,7 @@ impl Invocation {
         by: &str,
     ) -> Result<String, String> {
         let scope = &call.scope;
-        let input = JsonObject::from_iter([("command".to_owned(), command.into())]);
+        let input = given_fields(json!({ "command": command }));
         let prepared = prepare_allowed(BASH, &input, call).await?;
         let fields = || {
             json!({
@@ -176,7 +174,7 @@ impl Invocation {
         };
         let raised = scope.raise::<PreSkillShellCommand>(Some(BASH), fields);
         let answers = call.cancel.run_until_cancelled(raised).await.ok_or("was interrupted")?;
-        if let Some(why) = answers.objection().or(answers.stop) {
+        if let Some(why) = answers.veto() {
             return Ok(format!("[A hook kept `{command}` from running: {why}]"));
         }
         let output = prepared.run.await;

@@ -14,7 +14,8 @@ use crate::agent::Scope;
 use crate::blocking::unblock;
 use crate::error::{Error, Result};
 use crate::hooks;
-use crate::setup::{Layers, Places, check_settings, permission_error, permission_setup};
+use crate::session::Level;
+use crate::setup::{Layers, Places, check_settings, permission_setup};
 
 const FILES: [(Tier, &str); 3] = [
     (Tier::User, "user_settings"),
@@ -58,11 +59,7 @@ impl Scope {
     /// Looking before each prompt costs a waiting session nothing, unlike a watcher.
     pub(crate) async fn heed_settings_files(self: &Arc<Self>) {
         if let Err(error) = self.reload_changed_files().await {
-            self.session.inform(
-                "warning",
-                format!("The settings stay as they were: {error}"),
-                false,
-            );
+            self.session.inform(Level::Warning, format!("The settings stay as they were: {error}"));
         }
     }
 
@@ -110,9 +107,8 @@ impl Scope {
         config.plugins = [current.plugins.clone(), change.plugins].concat();
         (config.settings_file, config.sandbox) = (None, None);
         config.settings = Some(Secret(flag.clone().into()));
-        let Places { cwd, project, config_dir, .. } = &session.places;
         let settings = match change.files {
-            Some(_) => Layers::load(&config, cwd, project, config_dir.as_deref())?,
+            Some(_) => Layers::load(&config, &session.places)?,
             None => Layers { resolved: current.settings.resolved.clone(), flag: flag.into() },
         };
         check_settings(&settings)?;
@@ -126,7 +122,7 @@ impl Scope {
     fn take_up(&self, next: Snapshot) -> Result<Arc<Snapshot>> {
         let session = &self.session;
         let setup = permission_setup(&session.config, &session.places, &next.settings);
-        self.policy.reload(setup).map_err(permission_error)?;
+        self.policy.reload(setup)?;
         let next = Arc::new(next);
         *session.project.current.lock() = Arc::clone(&next);
         session.hooks.set("settings", next.active_hooks());

@@ -6,6 +6,7 @@ use longrein_protocol::{JsonObject, SessionConfig};
 use serde_json::{Value, json};
 
 use super::{Invocation, Snapshot, is_on_offer};
+use crate::text::first_chars;
 use crate::tool::{Access, CallContext, Invalid, Output, Prepared, Simple};
 
 pub(super) const NAME: &str = "Skill";
@@ -81,7 +82,7 @@ impl Snapshot {
     pub(super) fn skill_listing(&self, config: &SessionConfig) -> String {
         let skills = self.skills.iter().filter(|skill| is_on_offer(skill, config));
         let lines = skills.map(|skill| {
-            let about: String = skill.description.chars().take(DESCRIPTION_CHARS).collect();
+            let about = first_chars(&skill.description, DESCRIPTION_CHARS);
             format!("\n- {}: {about}", skill.name)
         });
         format!("These skills are on offer through the {NAME} tool:\n{}", lines.collect::<String>())

@@ -10,6 +10,7 @@ use serde_json::json;
 
 use crate::agent::{Agent, Scope};
 use crate::blocking::unblock;
+use crate::session::Level;
 
 const LEAD: &str = "The user's and the project's standing instructions follow. Keep to them. Where \
     they differ, the later and more specific one holds.";
@@ -35,7 +36,7 @@ impl Scope {
         let (project, read) = (self.session.project.current(), file.to_owned());
         let found = unblock(move || project.loader.instructions_for(&project.instructions, &read));
         let mut found = found.await.unwrap_or_else(|error| {
-            self.session.inform("warning", error.to_string(), false);
+            self.session.inform(Level::Warning, error.to_string());
             Vec::new()
         });
         found.retain(|new| self.instructions_seen.lock().insert(new.file.clone()));

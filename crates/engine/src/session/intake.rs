@@ -5,17 +5,18 @@ use std::sync::Arc;
 use longrein_permissions::Verdict;
 use longrein_protocol::hook::{SessionEnd, SessionStart, UserPromptSubmit};
 use longrein_protocol::{
-    CommandState, Content, ContentBlock, JsonObject, MessageId, Origin, OriginKind, UserMessage,
+    CommandState, Content, ContentBlock, MessageId, Origin, OriginKind, UserMessage,
 };
 use serde_json::json;
 
+use super::Level;
 use crate::agent::{Agent, Ending, Turn};
 use crate::blocking::unblock;
 use crate::hooks::Answers;
 use crate::project::Invocation;
 use crate::prompt;
 use crate::tool::{CallContext, READ, Tool};
-use crate::wire::into_blocks;
+use crate::wire::{given_fields, into_blocks};
 
 /// The most files that one prompt brings in with `@`.
 const MAX_MENTIONS: usize = 32;
@@ -42,7 +43,7 @@ impl Agent {
             turn.joined.extend(id.clone());
             let admitted = self.admit(turn, prompt, None, true, &mut notices).await;
             session.report_prompts(&id, CommandState::Started);
-            notices.into_iter().for_each(|(text, _)| session.inform("notice", text, false));
+            notices.into_iter().for_each(|(_, text)| session.inform(Level::Notice, text));
             admitted?;
         }
         Ok(())
@@ -50,14 +51,14 @@ impl Agent {
 
     /// Adds a prompt, with that of the `skill` that it invokes. If a hook blocks it, returns why.
     ///
-    /// `notices` gets lines for the user, each with whether it tells of a block.
+    /// `notices` gets lines for the user.
     pub(super) async fn admit(
         &mut self,
         turn: &mut Turn,
         prompt: UserMessage,
         skill: Option<Invocation>,
         steers: bool,
-        notices: &mut Vec<(String, bool)>,
+        notices: &mut Vec<(Level, String)>,
     ) -> Result<Option<String>, Ending> {
         let is_literal = !is_typed(&prompt);
         let (id, text) =
@@ -69,13 +70,13 @@ impl Agent {
                 .unless_interrupted(self.scope.raise_quietly::<UserPromptSubmit>(None, fields))
                 .await?;
         }
-        notices.extend(answers.notices.drain(..).map(|line| (line, false)));
-        if let Some(why) = answers.objection().or(answers.stop.take()) {
+        notices.extend(answers.notices.drain(..).map(|line| (Level::Notice, line)));
+        if let Some(why) = answers.veto() {
             let mut line = format!("A UserPromptSubmit hook blocked the prompt: {why}");
             if answers.last("suppressOriginalPrompt").is_none_or(|suppress| suppress != true) {
                 line = format!("{line}\n\nThe prompt was: {text}");
             }
-            notices.push((line.clone(), true));
+            notices.push((Level::Halt, line.clone()));
             return Ok(Some(line));
         }
 
@@ -127,7 +128,7 @@ impl Agent {
 pub(crate) async fn read_mentions(call: &CallContext, text: &str, is_users: bool) -> Vec<Content> {
     let mut files = Vec::new();
     for path in mentions(text) {
-        let input = JsonObject::from_iter([("file_path".to_owned(), path.into())]);
+        let input = given_fields(json!({ "file_path": path }));
         let Ok(read) = READ.prepare(&input, call).await else { continue };
         let judged = call.scope.describe(READ.name(), &read.access);
         match call.scope.policy.decide(&if is_users { judged.hook_allowed() } else { judged }) {

@@ -65,6 +65,15 @@ pub(crate) struct Session {
     pub(crate) abandoned: CancellationToken,
 }
 
+/// How grave a line for the user is.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) enum Level {
+    Notice,
+    Warning,
+    /// It says why the turn ends.
+    Halt,
+}
+
 impl Session {
     pub(crate) fn id(&self) -> SessionId {
         self.transcript.lock().id().clone()
@@ -113,13 +122,13 @@ impl Session {
     }
 
     /// Shows the user a line that the model does not see.
-    pub(crate) fn inform(&self, level: &str, content: String, ends_turn: bool) {
+    pub(crate) fn inform(&self, level: Level, content: String) {
         self.host.system(SystemMessage::Informational(message!(
             self,
             Informational {
                 content,
-                level: level.to_owned(),
-                prevent_continuation: ends_turn.then_some(true),
+                level: if level == Level::Notice { "notice" } else { "warning" }.to_owned(),
+                prevent_continuation: (level == Level::Halt).then_some(true),
             }
         )));
     }

@@ -3,6 +3,7 @@
 use std::collections::{HashSet, VecDeque};
 use std::sync::Arc;
 
+use longrein_api::env::is_on;
 use longrein_protocol::{
     CommandLifecycle, CommandState, EngineFrame, MessageId, Priority, SessionConfig, SessionState,
     SessionStateChanged, SystemMessage, UserMessage,
@@ -59,7 +60,7 @@ impl Drop for Hold {
 
 impl Queue {
     pub(crate) fn new(config: &SessionConfig) -> Self {
-        let is_state_public = config.env.get("CLAUDE_CODE_EMIT_SESSION_STATE_EVENTS").is_some();
+        let is_state_public = is_on(&config.env, "CLAUDE_CODE_EMIT_SESSION_STATE_EVENTS");
         Self { state: Mutex::default(), changed: Notify::new(), is_state_public }
     }
 
@@ -120,10 +121,6 @@ impl Session {
     pub(crate) fn hold(self: &Arc<Self>, activity: Activity) -> Hold {
         self.update(|state| state.holds[activity as usize] += 1);
         Hold(Arc::clone(self), activity)
-    }
-
-    pub(crate) fn await_person(self: &Arc<Self>) -> Hold {
-        self.hold(Activity::AwaitingPerson)
     }
 
     /// Drops the prompts that have not begun, and returns their ids.

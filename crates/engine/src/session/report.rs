@@ -1,5 +1,6 @@
 //! The messages that open and close a turn.
 
+use longrein_api::env;
 use longrein_protocol::{
     Init, McpServerSummary, Message, Origin, ResultMessage, ResultSubtype, StopReason,
     SystemMessage, TerminalReason, UserMessage,
@@ -9,6 +10,7 @@ use serde_json::json;
 use super::{CostState, Session, add_usage};
 use crate::agent::{Agent, Ending, Scope, Turn};
 use crate::subagent::{AGENT, AGENT_ALIAS};
+use crate::text::first_chars;
 use crate::wire::{message, millis, record};
 
 /// The release of Claude Code whose protocol this engine speaks.
@@ -40,7 +42,7 @@ pub(super) fn capabilities() -> Option<Vec<String>> {
 }
 
 pub(super) fn key_source(session: &Session) -> String {
-    let is_set = |name| session.config.env.get(name).is_some_and(|value| !value.is_empty());
+    let is_set = |name| env::text(&session.config.env, name).is_some();
     let uses_key = is_set("ANTHROPIC_API_KEY") && !is_set("ANTHROPIC_AUTH_TOKEN");
     if uses_key { "ANTHROPIC_API_KEY" } else { "none" }.to_owned()
 }
@@ -91,8 +93,7 @@ impl Reporter {
 
     pub(super) fn note_prompt(&mut self, prompt: &UserMessage) {
         if let (Some(text), None) = (prompt.message.content.texts().next(), &prompt.origin) {
-            let headline = text.trim().chars().take(HEADLINE);
-            self.last_prompt = Some(headline.map(|c| if c == '\n' { ' ' } else { c }).collect());
+            self.last_prompt = Some(first_chars(text.trim(), HEADLINE).replace('\n', " "));
         }
     }
 
@@ -175,7 +176,7 @@ fn conclude(result: &mut ResultMessage, agent: &Agent, turn: &Turn, ending: Endi
             (Some(reason), Ok(String::new()))
         }
         Ending::Failed(failure) => {
-            (result.is_error, result.api_error_status) = (true, failure.status);
+            (result.is_error, result.api_error_status) = (true, failure.status());
             (Some(failure.reason), Ok(failure.message))
         }
         Ending::Interrupted { during_tools } => (

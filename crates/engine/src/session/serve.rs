@@ -13,7 +13,7 @@ use tokio::sync::{mpsc, oneshot};
 use super::commands::Command;
 use super::queue::{Activity, Hold};
 use super::report::Reporter;
-use super::{Session, controls};
+use super::{Level, Session, controls};
 use crate::agent::{Agent, Ending, Scope, Turn};
 use crate::project::Invocation;
 use crate::tasks::is_news;
@@ -179,8 +179,8 @@ impl Worker {
         let taken = self.take_in(&mut turn, prompts, &mut notices).await;
         self.reporter.init(&self.agent.scope);
         turn.after_init.drain(..).for_each(|message| session.host.message(message));
-        for (text, is_block) in notices {
-            session.inform(if is_block { "warning" } else { "notice" }, text, is_block);
+        for (level, text) in notices {
+            session.inform(level, text);
         }
         let ending = match taken {
             Ok(()) => self.agent.run(&mut turn).await,
@@ -197,7 +197,7 @@ impl Worker {
         &mut self,
         turn: &mut Turn,
         prompts: Vec<UserMessage>,
-        notices: &mut Vec<(String, bool)>,
+        notices: &mut Vec<(Level, String)>,
     ) -> Result<(), Ending> {
         let session = Arc::clone(&self.agent.scope.session);
         self.begin(turn).await?;

@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
-use longrein_api::{Client, ModelOptions};
+use longrein_api::{Client, ModelOptions, env};
 use longrein_permissions::{Policy, Setup, project_is_trusted};
 use longrein_protocol::{Effort, SessionConfig, Thinking};
 pub(crate) use longrein_settings::load::Places;
@@ -122,11 +122,9 @@ pub(crate) async fn build(
 
 fn load(mut config: SessionConfig) -> Result<Loaded> {
     let places = places(&config)?;
-    let Places { cwd, project, config_dir, .. } = &places;
-    let settings = Layers::load(&config, cwd, project, config_dir.as_deref())?;
+    let (cwd, settings) = (&places.cwd, Layers::load(&config, &places)?);
     supported::check_settings(&settings)?;
-    let policy = Policy::new(permission_setup(&config, &places, &settings));
-    let mut policy = policy.map_err(permission_error)?;
+    let mut policy = Policy::new(permission_setup(&config, &places, &settings))?;
     let project = Project::load(&mut config, &places, settings)?;
     let kind = project.current().main_agent(&config)?;
     if let Some(kind) = &kind {
@@ -154,15 +152,6 @@ pub(crate) fn permission_setup<'a>(
         .trusted(has_rules && is_trusted(places, config))
 }
 
-pub(crate) fn permission_error(error: longrein_permissions::Error) -> Error {
-    match error {
-        longrein_permissions::Error::Unsupported(what) => {
-            Error::UnsupportedValue { option: "permissions", value: what.to_string() }
-        }
-        error => Error::invalid(error),
-    }
-}
-
 fn places(config: &SessionConfig) -> Result<Places> {
     let directory = |option, path: &Path| match dunce::canonicalize(path) {
         Ok(real) if real.is_dir() => Ok(real),
@@ -174,13 +163,13 @@ fn places(config: &SessionConfig) -> Result<Places> {
         Some(root) => directory("project_config_root", &cwd.join(root))?,
         None => cwd.clone(),
     };
-    let home = config.env.get(HOME).filter(|home| !home.is_empty()).map(|home| cwd.join(home));
+    let home = env::path(&config.env, HOME).map(|home| cwd.join(home));
     let config_dir = longrein_settings::config_dir(|name| config.env.get(name));
     Ok(Places { config_dir: config_dir.map(|dir| cwd.join(dir)), cwd, project, home })
 }
 
 fn is_trusted(places: &Places, config: &SessionConfig) -> bool {
-    let is_moved = config.env.get("CLAUDE_CONFIG_DIR").is_some_and(|dir| !dir.is_empty());
+    let is_moved = env::path(&config.env, "CLAUDE_CONFIG_DIR").is_some();
     let dir = if is_moved { &places.config_dir } else { &places.home };
     dir.as_ref().is_some_and(|dir| project_is_trusted(&dir.join(".claude.json"), &places.cwd))
 }
@@ -190,7 +179,7 @@ fn model_options(config: &SessionConfig, settings: &Layers) -> Result<ModelOptio
     let mut options = ModelOptions::from_config(config)?;
     options.model = options.model.or_else(|| settings.text("model").map(str::to_owned));
     options.effort = options.effort.or_else(|| settings.text("effortLevel").map(Effort::from));
-    if settings.all("alwaysThinkingEnabled").last().is_some_and(|on| on == false) {
+    if settings.get("alwaysThinkingEnabled").is_some_and(|on| on == false) {
         options.thinking.get_or_insert(Thinking::Disabled);
     }
     Ok(options)

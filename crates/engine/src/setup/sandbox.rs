@@ -5,7 +5,7 @@ use longrein_protocol::SessionConfig;
 use longrein_tools::{Environment, Sandbox};
 
 use super::Places;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::project::Snapshot;
 
 pub(super) async fn start(
@@ -32,8 +32,7 @@ pub(super) async fn start(
     locked.extend(own.map(|path| relative(path).to_string_lossy().into_owned()));
 
     let directories = policy.working_directories();
-    let sandbox = Sandbox::start(&settings, &places.cwd, &directories[1..], env).await;
-    let sandbox = sandbox.map_err(Error::from_sandbox)?;
+    let sandbox = Sandbox::start(&settings, &places.cwd, &directories[1..], env).await?;
     if sandbox.is_none() {
         tracing::warn!("the sandbox cannot start, and is optional: commands run without it");
     }

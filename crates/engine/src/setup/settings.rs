@@ -8,6 +8,7 @@ use longrein_settings::{
 };
 use serde_json::Value;
 
+use super::Places;
 use crate::error::{Error, Result};
 
 /// What is on disk, and the session's own layer.
@@ -18,12 +19,9 @@ pub(crate) struct Layers {
 
 impl Layers {
     /// Blocks on the file system.
-    pub(crate) fn load(
-        config: &SessionConfig,
-        cwd: &Path,
-        project: &Path,
-        config_dir: Option<&Path>,
-    ) -> Result<Self> {
+    pub(crate) fn load(config: &SessionConfig, places: &Places) -> Result<Self> {
+        let Places { cwd, project, config_dir, .. } = places;
+        let config_dir = config_dir.as_deref();
         // With no directory of its own, a session must not fall back on the process's.
         let user = config_dir.map_or_else(|| project.join(".claude"), Path::to_owned);
         let mut options = ResolveOptions::new().cwd(project).config_dir(user);
@@ -47,9 +45,13 @@ impl Layers {
         files(false).chain([&self.flag]).chain(files(true)).filter_map(move |layer| layer.get(key))
     }
 
-    /// The text that the highest layer gives a key.
+    /// The value that the highest layer gives a key.
+    pub(crate) fn get<'a>(&'a self, key: &'a str) -> Option<&'a Value> {
+        self.all(key).last()
+    }
+
     pub(crate) fn text<'a>(&'a self, key: &'a str) -> Option<&'a str> {
-        self.all(key).last()?.as_str()
+        self.get(key)?.as_str()
     }
 
     /// Lays the settings over the options that they stand in for.

@@ -17,6 +17,7 @@ use tokio_util::sync::CancellationToken;
 pub(crate) use self::kind::Kind;
 pub(crate) use self::roster::Roster;
 pub(crate) use self::tool::{AGENT, AGENT_ALIAS, agent_tool};
+use crate::context::total_tokens;
 use crate::session::Session;
 use crate::wire::{message, millis, record};
 
@@ -56,10 +57,7 @@ impl Subagent {
 
     /// Counts a reply, and tells the host of each call in it.
     pub(crate) fn report_progress(&self, session: &Session, reply: &ApiMessage) {
-        let usage = &reply.usage;
-        let input =
-            [usage.input_tokens, usage.cache_read_input_tokens, usage.cache_creation_input_tokens];
-        self.progress.lock().tokens = input.iter().flatten().sum::<u64>() + usage.output_tokens;
+        self.progress.lock().tokens = total_tokens(&reply.usage);
         for block in &reply.content {
             let ContentBlock::ToolUse(call) = block else { continue };
             self.progress.lock().add_call(&call.name);

@@ -1,6 +1,6 @@
 //! The tool that starts a subagent.
 
-use longrein_api::ModelOptions;
+use longrein_api::{ModelOptions, env};
 use longrein_permissions::Verdict;
 use longrein_protocol::tool::{AgentInput, read_input};
 use longrein_protocol::{AgentDefinition, AgentMcpServer, JsonObject};
@@ -119,9 +119,8 @@ fn check_servers(scope: &Scope, agent: &AgentDefinition) -> Result<(), String> {
 fn model_options(scope: &Scope, kind: &Kind, input: &AgentInput) -> Result<ModelOptions, String> {
     let session = &scope.session;
     let mut options = scope.model_options.lock().clone();
-    let default = session.config.env.get("CLAUDE_CODE_SUBAGENT_MODEL");
-    let default = default.as_deref().and_then(|name| name.to_str());
-    let name = input.model.as_deref().or(kind.model()).or(default);
+    let default = env::text(&session.config.env, "CLAUDE_CODE_SUBAGENT_MODEL");
+    let name = input.model.as_deref().or(kind.model()).or(default.as_deref());
     if let Some(name) = name.filter(|name| !matches!(*name, "" | "inherit")) {
         options.model = Some(name.to_owned());
     }

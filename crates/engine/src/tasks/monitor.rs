@@ -13,6 +13,7 @@ use super::command::{self, ENDS_WITH_SUBAGENT};
 use super::{Task, has_background};
 use crate::agent::Scope;
 use crate::tool::{CallContext, Invalid, Output, Prepared, Tool, definition, guard};
+use crate::wire::given_fields;
 
 const NAME: &str = "Monitor";
 const DEFAULT_MS: u64 = 300_000;
@@ -62,11 +63,11 @@ impl Tool for Monitor {
             let (Some(command), None) = (input.command, input.ws) else {
                 return Err("Monitor needs a `command`, and cannot watch a WebSocket.".into());
             };
-            let bash = JsonObject::from_iter([
-                ("command".to_owned(), command.into()),
-                ("description".to_owned(), input.description.into()),
-                ("run_in_background".to_owned(), true.into()),
-            ]);
+            let bash = given_fields(json!({
+                "command": command,
+                "description": input.description,
+                "run_in_background": true,
+            }));
             let ready = call.scope.workspace.prepare(Kind::Bash, &bash).await;
             let ready = ready.map_err(|refusal| refusal.message)?;
             let limit = input.timeout_ms.filter(|&ms| ms > 0).unwrap_or(DEFAULT_MS).min(LONGEST_MS);

@@ -3,6 +3,7 @@
 use std::io::ErrorKind;
 use std::path::PathBuf;
 
+use longrein_api::env;
 use longrein_protocol::{MessageId, SessionConfig};
 use longrein_sessions::Part;
 
@@ -18,7 +19,7 @@ pub(crate) struct Folder {
 impl Folder {
     pub(super) fn new(config: &SessionConfig, places: &Places, is_on_disk: bool) -> Self {
         let temporary = (!is_on_disk).then(|| {
-            let temp = config.env.get("TMPDIR").filter(|dir| !dir.is_empty());
+            let temp = env::path(&config.env, "TMPDIR");
             let temp = temp.map_or_else(std::env::temp_dir, |dir| places.cwd.join(dir));
             temp.join(format!("longrein-{}", MessageId::random()))
         });

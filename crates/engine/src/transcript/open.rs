@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
+use longrein_api::env;
 use longrein_protocol::{JsonObject, MessageId, SessionConfig, SessionId, parse_json};
 use longrein_sessions::{
     DeferredCall, Entry, FileStore, ListOptions, MessageKind, MessageOptions, Part, ProjectKey,
@@ -65,8 +66,8 @@ impl Store {
         resources: &Resources,
         host: &Arc<Host>,
     ) -> Result<Self> {
-        let name = config.env.get("CLAUDE_CODE_PROJECT_DIR_NAME").filter(|name| !name.is_empty());
-        let named = name.map(|name| ProjectKey::new(&name.to_string_lossy())).transpose()?;
+        let name = env::text(&config.env, "CLAUDE_CODE_PROJECT_DIR_NAME");
+        let named = name.map(|name| ProjectKey::new(&name)).transpose()?;
         let local = || {
             let files = FileStore::new(places.config_dir.as_ref()?);
             let sessions = Sessions::new(files.locked_by_host(resources.locked_by_host));
