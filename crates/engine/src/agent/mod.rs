@@ -1,5 +1,6 @@
 //! An agent: a conversation, and the loop that extends it. The main agent and subagents are alike.
 
+mod briefing;
 mod calls;
 mod compact;
 mod history;

@@ -19,17 +19,6 @@ use crate::wire::record;
 
 const EFFORT: &str = "effortLevel";
 
-impl From<Error> for Refusal {
-    fn from(error: Error) -> Self {
-        match error {
-            Error::Unsupported { option, reason } => {
-                Self::unsupported(format_args!("`{option}`: {reason}"))
-            }
-            error => error.to_string().into(),
-        }
-    }
-}
-
 pub(crate) async fn apply_flag_settings(
     scope: &Arc<Scope>,
     patch: JsonObject,

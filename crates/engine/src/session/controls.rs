@@ -1,53 +1,16 @@
 //! The host's requests.
 
-use std::fmt::Display;
 use std::sync::Arc;
 
-use longrein_api::Models;
 use longrein_protocol::hook::{PostModelSwitch, PreModelSwitch};
-use longrein_protocol::{
-    AccountInfo, ControlResponse, EngineFrame, EngineInfo, HostRequest, InitializeRequest,
-    ModelInfo, PermissionMode, RequestId, Thinking, Usage, UsageReport,
-};
+use longrein_protocol::{HostRequest, PermissionMode, RequestId, Thinking, Usage, UsageReport};
 use serde_json::{Value, json};
 
-use super::report::{PROTOCOL_RELEASE, capabilities, key_source};
+use super::response::{Refusal, reply};
 use super::{Session, files};
 use crate::agent::Scope;
-use crate::hooks;
 use crate::project;
 use crate::wire::record;
-
-/// Why a request was not carried out.
-#[derive(Debug)]
-pub(crate) struct Refusal {
-    message: String,
-    code: Option<&'static str>,
-}
-
-impl Refusal {
-    pub(crate) fn coded(code: &'static str, message: &str) -> Self {
-        Self { message: message.to_owned(), code: Some(code) }
-    }
-
-    pub(crate) fn unsupported(what: impl Display) -> Self {
-        let message = format!("the embedded engine does not support {what}");
-        Self { message, code: Some("unsupported_request") }
-    }
-}
-
-impl From<String> for Refusal {
-    fn from(message: String) -> Self {
-        Self { message, code: None }
-    }
-}
-
-pub(super) fn reply(session: &Session, id: RequestId, answer: Result<Value, Refusal>) {
-    let code = answer.as_ref().err().and_then(|refusal| refusal.code);
-    let mut frame = ControlResponse::new(id, answer.map_err(|refusal| refusal.message));
-    frame.response.error_code = code.map(str::to_owned);
-    session.host.send(EngineFrame::ControlResponse(frame));
-}
 
 /// Carries out any request but `initialize`, and replies.
 pub(super) async fn answer(scope: &Arc<Scope>, id: RequestId, request: HostRequest) {
@@ -139,62 +102,6 @@ async fn carry_out(scope: &Arc<Scope>, request: HostRequest) -> Result<Value, Re
     }
 }
 
-/// Takes the callbacks of an `initialize` request.
-pub(super) fn register(session: &Session, request: InitializeRequest) -> Result<(), Refusal> {
-    if let Some(registrations) = request.hooks {
-        session.hooks.set("host", hooks::from_host(registrations)?);
-    }
-    for name in request.sdk_mcp_servers.into_iter().flatten() {
-        session.mcp.add_in_process(&name);
-    }
-    Ok(())
-}
-
-/// The answer to `initialize`.
-pub(super) fn describe(scope: &Scope, replays: bool) -> Value {
-    let session = &scope.session;
-    json!(record!(EngineInfo {
-        commands: session.command_list(),
-        agents: session.project.current().roster.describe(),
-        models: models(session.client.models()),
-        account: record!(AccountInfo {
-            api_key_source: Some(key_source(session)),
-            api_provider: Some("firstParty".to_owned()),
-        }),
-        output_style: session.project.current().style_name().to_owned(),
-        available_output_styles: session.project.current().style_names(),
-        claude_code_version: Some(PROTOCOL_RELEASE.to_owned()),
-        pid: Some(std::process::id()),
-        capabilities: capabilities(),
-        session_state: Some(session.queue.state()),
-        resumes_deferred_tool: replays.then_some(true),
-        hook_on_failure_supported: Some(true),
-        hooks_applied: Some(true),
-        plugins_applied: Some(true),
-        settings_applied: Some(true),
-        mcp_servers_applied: Some(true),
-    }))
-}
-
-fn models(table: &Models) -> Vec<ModelInfo> {
-    let describe = |alias: &str| {
-        let model = table.resolve(alias);
-        record!(ModelInfo {
-            value: alias.to_owned(),
-            display_name: alias.to_owned(),
-            description: format!(
-                "{}, with a window of {} tokens",
-                model.name, model.context_window
-            ),
-            resolved_model: Some(model.name),
-            supports_effort: Some(!model.effort_levels.is_empty()),
-            supported_effort_levels: Some(model.effort_levels),
-            supports_adaptive_thinking: Some(model.thinking.is_adaptive()),
-        })
-    };
-    table.aliases().map(describe).collect()
-}
-
 fn set_permission_mode(scope: &Scope, mode: PermissionMode) -> Result<Value, Refusal> {
     let code = match mode {
         PermissionMode::Auto => "unsupported_request",
@@ -203,7 +110,7 @@ fn set_permission_mode(scope: &Scope, mode: PermissionMode) -> Result<Value, Ref
     };
     match scope.set_mode(mode.clone()) {
         Ok(()) => Ok(json!({ "mode": mode })),
-        Err(error) => Err(Refusal { message: error.to_string(), code: Some(code) }),
+        Err(error) => Err(Refusal::coded(code, &error.to_string())),
     }
 }
 

@@ -4,10 +4,13 @@ mod clear;
 mod commands;
 mod controls;
 mod files;
+mod handshake;
 mod intake;
 mod ledger;
+mod mentions;
 mod queue;
 mod report;
+mod response;
 mod serve;
 
 use std::sync::Arc;
@@ -19,11 +22,12 @@ use longrein_protocol::{
 use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
 
-pub(crate) use self::controls::{Refusal, set_model};
-pub(crate) use self::intake::read_mentions;
+pub(crate) use self::controls::set_model;
 pub(crate) use self::ledger::{CostState, Ledger, add_usage};
+pub(crate) use self::mentions::read_mentions;
 pub(crate) use self::queue::{Activity, Hold, Queue};
 pub use self::report::PROTOCOL_RELEASE;
+pub(crate) use self::response::Refusal;
 pub(crate) use self::serve::serve;
 use crate::checklist::Checklist;
 use crate::hooks::Hooks;

@@ -13,7 +13,7 @@ use tokio::sync::{mpsc, oneshot};
 use super::commands::Command;
 use super::queue::{Activity, Hold};
 use super::report::Reporter;
-use super::{Level, Session, controls};
+use super::{Level, Session, controls, handshake, response};
 use crate::agent::{Agent, Ending, Scope, Turn};
 use crate::project::Invocation;
 use crate::tasks::is_news;
@@ -83,7 +83,7 @@ async fn read(
             }
             Some(HostFrame::ControlRequest(request)) => match request.request {
                 HostRequest::Initialize(hello) => {
-                    let registered = controls::register(session, *hello);
+                    let registered = handshake::register(session, *hello);
                     // Neither a deferred call nor a prompt that is on its way may run unguarded.
                     if registered.is_err() && greet.take().is_some() {
                         session.stopped.cancel();
@@ -91,8 +91,8 @@ async fn read(
                     }
                     let greet = greet.take();
                     let hold = greet.as_ref().and_then(|_| hold());
-                    let info = registered.map(|()| controls::describe(scope, hold.is_some()));
-                    controls::reply(session, request.request_id, info);
+                    let info = registered.map(|()| handshake::describe(scope, hold.is_some()));
+                    response::reply(session, request.request_id, info);
                     greet.into_iter().zip([hold]).for_each(|(greet, hold)| _ = greet.send(hold));
                 }
                 other => answers.push(Box::pin(controls::answer(scope, request.request_id, other))),
