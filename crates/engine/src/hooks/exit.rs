@@ -39,7 +39,7 @@ impl Exit {
             }
             Some(0) => self.output(event),
             _ if self.timed_out => Err(Failure::Error("it timed out".to_owned())),
-            _ if !must_block && parse_json::<JsonObject>(&self.stdout).is_ok() => {
+            _ if !must_block && parse_json::<JsonObject>(self.printed()).is_ok() => {
                 self.output(event)
             }
             code => {
@@ -49,8 +49,12 @@ impl Exit {
         }
     }
 
+    fn printed(&self) -> &str {
+        self.stdout.trim_start_matches('\u{feff}').trim()
+    }
+
     fn output(&self, event: &str) -> Result<Value, Failure> {
-        let text = self.stdout.trim_start_matches('\u{feff}').trim();
+        let text = self.printed();
         match parse_json(text) {
             Ok(output @ Value::Object(_)) => Ok(output),
             Err(error) if text.starts_with('{') && text.ends_with('}') => {

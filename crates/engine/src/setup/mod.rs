@@ -165,7 +165,14 @@ fn places(config: &SessionConfig) -> Result<Places> {
     };
     let home = env::path(&config.env, HOME).map(|home| cwd.join(home));
     let config_dir = longrein_settings::config_dir(|name| config.env.get(name));
-    Ok(Places { config_dir: config_dir.map(|dir| cwd.join(dir)), cwd, project, home })
+    let config_dir = config_dir.map(|dir| cwd.join(dir));
+    // Transcripts, frames and the input of hooks hold these as JSON.
+    if let Some(dir) =
+        [&cwd, &project].into_iter().chain(&config_dir).find(|dir| dir.to_str().is_none())
+    {
+        return Err(Error::invalid(format!("the path {dir:?} is not UTF-8")));
+    }
+    Ok(Places { config_dir, cwd, project, home })
 }
 
 fn is_trusted(places: &Places, config: &SessionConfig) -> bool {

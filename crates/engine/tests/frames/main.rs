@@ -3,6 +3,7 @@
 
 mod crashes;
 mod deferral;
+mod inputs;
 mod order;
 mod requests;
 mod resume;
