@@ -78,7 +78,7 @@ impl FileChange {
     fn plan(&self, workspace: &Workspace) -> Result<Plan> {
         let path = self.target.written.display();
         // Whoever approves the call sees only the path as written.
-        if self.target.written.is_symlink() {
+        if self.target.written != self.target.resolved && self.target.written.is_symlink() {
             let target = self.target.resolved.display();
             fail!("{path} is a symbolic link. To change what it leads to, name {target}.");
         }
