@@ -55,6 +55,8 @@ pub struct Query {
     pub hook: bool,
     /// Whether there is the in-process tool `mcp__bench__echo`.
     pub echo: bool,
+    /// How many fields the output schema has, if there is one. Only longrein takes this.
+    pub schema_fields: usize,
 }
 
 impl From<Query> for Work {

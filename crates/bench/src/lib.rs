@@ -108,6 +108,12 @@ fn configure(query: &Query, options: Options, callbacks: &Arc<AtomicUsize>) -> O
     if let Some(session) = &query.resume {
         options = options.resume(&**session);
     }
+    if query.schema_fields > 0 {
+        let fields =
+            (0..query.schema_fields).map(|n| (format!("field{n}"), json!({ "type": "string" })));
+        options = options
+            .output_schema(json!({ "type": "object", "properties": Value::from_iter(fields) }));
+    }
     if query.approve {
         let count = counter();
         options = options.can_use_tool(async move |request| {

@@ -4,6 +4,7 @@ mod build;
 mod callbacks;
 mod commands;
 mod files;
+mod growth;
 mod memory;
 mod runs;
 mod sessions;
@@ -35,5 +36,6 @@ pub(crate) fn all() -> Vec<(&'static str, LocalBoxFuture<'static, Result>)> {
         ("search", files::search().boxed_local()),
         ("edit", files::edit().boxed_local()),
         ("commands", commands::executables().boxed_local()),
+        ("growth", growth::tenfold().boxed_local()),
     ]
 }

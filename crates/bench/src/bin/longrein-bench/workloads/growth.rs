@@ -1,0 +1,116 @@
+//! Whether time and memory grow linearly: each kind of input, large and then ten times as large.
+
+use longrein_bench::job::{Job, Query, Run};
+use longrein_testkit::Reply;
+use serde_json::json;
+
+use crate::Result;
+use crate::arena::Arena;
+use crate::contender::Contender::{self, Cli, Embedded};
+use crate::report::{Row, median, table};
+use crate::transcript::Transcript;
+
+const LINE: &str = "A line of forty bytes, with its ending.\n";
+
+#[derive(Clone, Copy)]
+enum Input {
+    Reply,
+    ToolInput,
+    EditedFile,
+    CommandOutput,
+    Imports,
+    Rules,
+    Schema,
+    Transcript,
+}
+
+pub(super) async fn tenfold() -> Result {
+    let mut rows = Vec::new();
+    for (name, contender, input, size) in [
+        ("a 2 MB frame, on the CLI engine", Cli, Input::Reply, 50_000),
+        ("a 2 MB event", Embedded, Input::Reply, 50_000),
+        ("a 1 MB tool input", Embedded, Input::ToolInput, 25_000),
+        ("an edit of a 10 MB file", Embedded, Input::EditedFile, 250_000),
+        ("5 MB from a command", Embedded, Input::CommandOutput, 125_000),
+        ("90 imports", Embedded, Input::Imports, 90),
+        ("1,000 permission rules", Embedded, Input::Rules, 1000),
+        ("a schema of 1,000 fields", Embedded, Input::Schema, 1000),
+        ("resuming a 5 MB transcript", Embedded, Input::Transcript, 125_000),
+    ] {
+        let [cpu, memory] = cost(contender, input, size).await?;
+        let [more_cpu, more_memory] = cost(contender, input, size * 10).await?;
+        rows.push(Row::new(name, [cpu, more_cpu, memory, more_memory]));
+    }
+    table("Ten times the input", ["host CPU ms", "tenfold", "host peak MB", "tenfold"], rows);
+    Ok(())
+}
+
+/// `size` counts lines, or else files, rules or fields.
+async fn cost(contender: Contender, input: Input, size: usize) -> Result<[f64; 2]> {
+    let mut samples = Vec::new();
+    for _ in 0..3 {
+        let replies = script(input, size);
+        let calls = if matches!(input, Input::Reply) { 0 } else { replies.len() };
+        let arena = Arena::new(replies).await?;
+        let job = Job::new(1, prepare(&arena, input, size)?);
+        let check = |run: &Run| {
+            run.tool_results == calls
+                && match input {
+                    Input::Reply => run.text.len() == size * LINE.len(),
+                    Input::Imports | Input::Schema | Input::Transcript => {
+                        arena.request_size().is_ok_and(|bytes| bytes > (size * 10) as f64)
+                    }
+                    _ => true,
+                }
+        };
+        samples.push(arena.run(contender, &job, &check).await?);
+    }
+    let [cpu, memory] = [0, 1].map(|at| samples.iter().map(move |it| [it.cpu_ms, it.peak_mb][at]));
+    Ok([median(cpu), median(memory)])
+}
+
+fn script(input: Input, size: usize) -> Vec<Reply> {
+    let bash = |command: String| Reply::tool("Bash", json!({ "command": command }));
+    match input {
+        Input::Reply => vec![Reply::text(LINE.repeat(size))],
+        Input::ToolInput => {
+            vec![Reply::tool("Write", json!({ "file_path": "new", "content": LINE.repeat(size) }))]
+        }
+        Input::EditedFile => vec![
+            Reply::tool("Read", json!({ "file_path": "old", "limit": 1 })),
+            Reply::tool(
+                "Edit",
+                json!({ "file_path": "old", "old_string": "<", "new_string": ">" }),
+            ),
+        ],
+        Input::CommandOutput => vec![bash(format!("yes | head -c {}", size * LINE.len()))],
+        Input::Rules => vec![bash("touch file".into())],
+        Input::Schema => vec![Reply::tool("StructuredOutput", json!({ "field0": "value" }))],
+        Input::Imports | Input::Transcript => vec![],
+    }
+}
+
+fn prepare(arena: &Arena, input: Input, size: usize) -> Result<Query> {
+    let allowed_tools = ["Bash", "Edit", "Write"].map(String::from).into();
+    let mut query = Query { allowed_tools, ..Query::default() };
+    match input {
+        Input::EditedFile => _ = arena.write("old", LINE.repeat(size) + "<")?,
+        Input::Imports => {
+            (0..size)
+                .try_for_each(|n| arena.write(format!("{n}.md"), LINE.repeat(10)).map(drop))?;
+            arena.write("CLAUDE.md", String::from_iter((0..size).map(|n| format!("@{n}.md\n"))))?;
+        }
+        Input::Rules => {
+            let deny = Vec::from_iter((0..size).map(|n| format!("Bash(program{n} *)")));
+            let settings = json!({ "permissions": { "deny": deny } });
+            arena.write(arena.config_dir().join("settings.json"), settings.to_string())?;
+        }
+        Input::Schema => query.schema_fields = size,
+        Input::Transcript => {
+            query.resume =
+                Some(Transcript::write(arena, "Tidy", size * LINE.len())?.id.to_string());
+        }
+        Input::Reply | Input::ToolInput | Input::CommandOutput => {}
+    }
+    Ok(query)
+}
