@@ -94,5 +94,7 @@ async def main() -> dict[str, object]:
 
 
 sample = asyncio.run(main())
-peak_kb = int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0])
-print(json.dumps({**sample, "peak_mb": peak_kb / 1024}))
+status = Path("/proc/self/status").read_text()
+for name, label in [("peak_mb", "VmHWM:"), ("private_mb", "RssAnon:")]:
+    sample[name] = int(status.split(label)[1].split()[0]) / 1024
+print(json.dumps(sample))

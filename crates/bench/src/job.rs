@@ -73,6 +73,8 @@ pub struct Sample {
     /// Of the host alone, and so of the engine only if that is embedded.
     pub cpu_ms: f64,
     pub peak_mb: f64,
+    /// At the end, without the pages of the executable and its libraries, which processes share.
+    pub private_mb: f64,
 }
 
 #[derive(Debug, Default, Serialize, Deserialize)]

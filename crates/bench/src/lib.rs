@@ -38,6 +38,7 @@ pub async fn run(job: &str, mut options: Options) -> Result {
         cpu_ms: usage::cpu_ms()? - cpu_before,
         // The peak in `getrusage` would be the parent's, which it keeps across `exec`.
         peak_mb: usage::megabytes("self", "status", "VmHWM")?,
+        private_mb: usage::megabytes("self", "status", "RssAnon")?,
     };
     Ok(std::io::stdout().write_all(&serde_json::to_vec(&sample)?)?)
 }

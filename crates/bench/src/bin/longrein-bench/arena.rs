@@ -72,9 +72,10 @@ impl Arena {
                 median(samples.iter().flat_map(|sample| &sample.runs).map(|run| run.wall_ms)),
                 median(samples.iter().map(|sample| sample.cpu_ms / job.runs as f64)),
                 median(samples.iter().map(|sample| sample.peak_mb)),
+                median(samples.iter().map(|sample| sample.private_mb)),
             ])
         });
-        table(title, ["wall ms", "host CPU ms", "host peak MB"], rows);
+        table(title, ["wall ms", "host CPU ms", "host peak MB", "private MB"], rows);
         Ok(())
     }
 
