@@ -28,7 +28,7 @@ pub(crate) fn clean_host(profile: &str) -> Result {
 }
 
 fn cargo(args: &[&str]) -> Result {
-    let mut cargo = Command::new(env!("CARGO"));
+    let mut cargo = Command::new("cargo");
     cargo
         .args(args)
         .args(["--quiet", "--package", "longrein-bench", "--target-dir"])
