@@ -1,10 +1,11 @@
 //! One line of a transcript.
 
+use std::collections::BTreeMap;
 use std::str::FromStr;
 use std::sync::Arc;
 
-use longrein_protocol::{JsonObject, parse_json};
-use serde::Serialize;
+use longrein_protocol::{JsonObject, parse_json, repair_surrogates};
+use serde::ser::{Serialize, SerializeMap, Serializer};
 use serde_json::Value;
 use serde_json::value::{RawValue, to_raw_value};
 
@@ -29,6 +30,32 @@ impl Entry {
     /// The entry's fields. Half of a surrogate pair becomes U+FFFD.
     pub fn to_object(&self) -> Result<JsonObject> {
         parse_json(&self.0).map_err(|error| Error::invalid("entry", error))
+    }
+
+    /// A copy that has the fields in `set`, and the new value that `change` gives for any other,
+    /// from its name and JSON. The rest are copied unparsed, and all keep their order.
+    pub(crate) fn edit(
+        &self,
+        mut set: JsonObject,
+        change: impl Fn(&str, &str) -> serde_json::Result<Option<Value>>,
+    ) -> serde_json::Result<Self> {
+        let json = repair_surrogates(&self.0);
+        let mut fields =
+            Vec::from_iter(serde_json::from_str::<BTreeMap<String, &RawValue>>(&json)?);
+        fields.sort_by_key(|(_, value)| value.get().as_ptr());
+
+        let mut writer = serde_json::Serializer::new(Vec::with_capacity(json.len()));
+        let mut copy = writer.serialize_map(None)?;
+        for (name, old) in fields {
+            match set.shift_remove(&name).or(change(&name, old.get())?) {
+                Some(new) => copy.serialize_entry(&name, &new)?,
+                None => copy.serialize_entry(&name, old)?,
+            }
+        }
+        set.iter().try_for_each(|(name, new)| copy.serialize_entry(name, new))?;
+        copy.end()?;
+        let json = writer.into_inner();
+        Ok(Self(str::from_utf8(&json).map_err(serde::ser::Error::custom)?.into()))
     }
 
     pub(crate) fn row(&self) -> Row<'_> {

@@ -124,12 +124,8 @@ impl Fork {
                 self.ids.entry(parent.into()).or_insert_with(|| previous.clone());
             }
             if row.link().is_some() || INHERITED.contains(&row.kind()) {
-                let mut fields = self.rewrite(entry.to_object()?, row.link());
-                let compaction = fields.get_mut("compactMetadata").and_then(Value::as_object_mut);
-                if let Some(compaction) = compaction.filter(|_| row.link() == bare_boundary) {
-                    compaction.retain(|name, _| !name.starts_with("preserved"));
-                }
-                entries.push(fields.into());
+                let rewritten = self.rewrite(entry, row.link(), row.link() == bare_boundary);
+                entries.push(rewritten.map_err(|error| Error::invalid("entry", error))?);
             }
             previous = row.link().and_then(|id| self.ids.get(id)).cloned().unwrap_or(previous);
         }
@@ -139,18 +135,30 @@ impl Fork {
         Ok(entries)
     }
 
-    fn rewrite(&self, mut fields: JsonObject, old_id: Option<&str>) -> JsonObject {
-        fields.insert("sessionId".into(), self.to.as_str().into());
+    /// A `bare` boundary forgets what its compaction kept.
+    fn rewrite(
+        &self,
+        entry: &Entry,
+        old_id: Option<&str>,
+        bare: bool,
+    ) -> serde_json::Result<Entry> {
+        let mut changes = JsonObject::new();
+        changes.insert("sessionId".into(), self.to.as_str().into());
         if let Some(old_id) = old_id {
-            for (name, value) in &mut fields {
-                if name == "uuid" || REFERENCES.contains(&name.as_str()) {
-                    self.rename(value);
-                }
-            }
             let origin = json!({ "sessionId": self.from, "messageUuid": old_id });
-            fields.insert("forkedFrom".into(), origin);
+            changes.insert("forkedFrom".into(), origin);
         }
-        fields
+        entry.edit(changes, |name, json| {
+            if old_id.is_none() || !(name == "uuid" || REFERENCES.contains(&name)) {
+                return Ok(None);
+            }
+            let mut value = serde_json::from_str(json)?;
+            self.rename(&mut value);
+            if let Some(compaction) = value.as_object_mut().filter(|_| bare) {
+                compaction.retain(|name, _| !name.starts_with("preserved"));
+            }
+            Ok(Some(value))
+        })
     }
 
     fn rename(&self, value: &mut Value) {
