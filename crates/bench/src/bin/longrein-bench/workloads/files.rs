@@ -24,6 +24,7 @@ pub(super) async fn search() -> Result {
         let path = format!("tree/{}/{}/{number}.rs", number % 50, number / 50 % 20);
         arena.write(path, LINE.repeat(60) + mark)?;
     }
+    let ripgrep = which::which("rg").map_err(|error| format!("rg: {error}"))?;
     let grep = ["--hidden", "--files-with-matches"].as_slice();
     let glob = ["--hidden", "--no-ignore", "--files", "--glob"].as_slice();
     for (tool, pattern, flags, found, proof) in [
@@ -36,7 +37,7 @@ pub(super) async fn search() -> Result {
         let check = |run: &Run| run.text.contains(proof);
         let (mut theirs, mut ours) = (Vec::new(), Vec::new());
         for _ in 0..3 {
-            theirs.push(arena.time("rg", &args, |names| names.lines().count() == found).await?);
+            theirs.push(arena.time(&ripgrep, &args, |names| names.lines().count() == found).await?);
             ours.extend(
                 arena.run(Embedded, &job, &check).await?.runs.iter().map(|run| run.wall_ms),
             );

@@ -93,6 +93,8 @@ fn script(input: Input, size: usize) -> Vec<Reply> {
 fn prepare(arena: &Arena, input: Input, size: usize) -> Result<Query> {
     let allowed_tools = ["Bash", "Edit", "Write"].map(String::from).into();
     let mut query = Query { allowed_tools, ..Query::default() };
+    // A compaction would start the script again.
+    let mut settings = json!({ "autoCompactEnabled": false });
     match input {
         Input::EditedFile => _ = arena.write("old", LINE.repeat(size) + "<")?,
         Input::Imports => {
@@ -102,8 +104,7 @@ fn prepare(arena: &Arena, input: Input, size: usize) -> Result<Query> {
         }
         Input::Rules => {
             let deny = Vec::from_iter((0..size).map(|n| format!("Bash(program{n} *)")));
-            let settings = json!({ "permissions": { "deny": deny } });
-            arena.write(arena.config_dir().join("settings.json"), settings.to_string())?;
+            settings["permissions"] = json!({ "deny": deny });
         }
         Input::Schema => query.schema_fields = size,
         Input::Transcript => {
@@ -112,5 +113,6 @@ fn prepare(arena: &Arena, input: Input, size: usize) -> Result<Query> {
         }
         Input::Reply | Input::ToolInput | Input::CommandOutput => {}
     }
+    arena.write(arena.config_dir().join("settings.json"), settings.to_string())?;
     Ok(query)
 }

@@ -7,7 +7,7 @@ use serde_json::json;
 use crate::Result;
 use crate::arena::{ANSWER, Arena, answered, reads};
 use crate::contender::Contender::{self, Embedded, Python, TypeScript};
-use crate::report::{Row, table};
+use crate::report::table;
 
 fn queries(runs: usize) -> Job {
     Job::new(runs, Query::default())
@@ -36,12 +36,7 @@ pub(super) async fn bash_turns() -> Result {
     let calls = commands.iter().map(|command| Reply::tool("Bash", json!({ "command": command })));
     let arena = Arena::new(calls).await?;
     let job = Job::new(3, Query { approve: true, ..Query::default() });
-    arena.race("20 approved Bash turns", Contender::ALL, &job, &answered(20, 20)).await?;
-
-    // The second command keeps bash from replacing itself, as a report of the directory does.
-    let alone = arena.time("bash", &["-c", "touch file-0; :"], str::is_empty).await?;
-    table("The 20 shells alone", ["wall ms"], [Row::new("bash", [alone * 20.0])]);
-    Ok(())
+    arena.race("20 approved Bash turns", Contender::ALL, &job, &answered(20, 20)).await
 }
 
 pub(super) async fn stream() -> Result {
@@ -90,8 +85,15 @@ pub(super) async fn subagents() -> Result {
             json!({ "description": name, "prompt": prompt, "run_in_background": false }),
         )
     };
-    let all_at_once = (1..100).map(call).fold(call(0), Reply::and);
-    let arena = Arena::on(ScriptedApi::start([all_at_once, Reply::text(ANSWER)]).await?)?;
-    arena.api.on("subtask", [Reply::text("a report")]);
-    arena.race("100 parallel subagents", Contender::ALL, &queries(1), &answered(100, 0)).await
+    // Claude Code refuses more than 64 at once.
+    for (count, contenders) in
+        [(60, Contender::ALL), (100, &[Embedded, Contender::TypeScriptOnEngine])]
+    {
+        let all_at_once = (1..count).map(call).fold(call(0), Reply::and);
+        let arena = Arena::on(ScriptedApi::start([all_at_once, Reply::text(ANSWER)]).await?)?;
+        arena.api.on("subtask", [Reply::text("a report")]);
+        let title = format!("{count} parallel subagents");
+        arena.race(&title, contenders, &queries(1), &answered(count, 0)).await?;
+    }
+    Ok(())
 }

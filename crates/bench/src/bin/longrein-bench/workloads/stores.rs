@@ -22,6 +22,7 @@ pub(super) async fn each_store() -> Result {
     write_many(&arena, SESSIONS - 1)?;
     let long = Transcript::write(&arena, "Tidy the code", 20_000_000)?;
     let files = |name| FileStore::new(arena.root().join(name));
+    #[cfg_attr(not(unix), expect(unused_mut, reason = "the server needs Unix"))]
     let mut stores = vec![
         ("files", Sessions::new(files("plain"))),
         ("files, with fsync", Sessions::new(files("synced").fsync(true))),
