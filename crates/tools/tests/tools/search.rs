@@ -19,6 +19,13 @@ fn project() -> Desk {
     desk
 }
 
+/// Makes `directory` a linked worktree of the repository at `common`.
+fn link_worktree(desk: &Desk, directory: &str, common: &str) {
+    let own = desk.path(".git/worktrees/w");
+    desk.put(&format!("{directory}/.git"), format!("gitdir: {}\r\n", own.display()));
+    desk.put(".git/worktrees/w/commondir", format!("{common}\n"));
+}
+
 #[tokio::test]
 async fn glob_lists_files_in_order() {
     let desk = project();
@@ -73,8 +80,11 @@ async fn grep_picks_files_as_ripgrep_does() {
 #[tokio::test]
 async fn an_ignore_file_that_has_no_end_or_is_huge_is_named() {
     let search = json!({ "pattern": "needle", "path": "src" });
-    for name in [".ignore", ".git/info/exclude", "src/.rgignore", "src/deep/.gitignore"] {
+    let of_worktree = [".git/worktrees/w/commondir", "main/info/exclude"];
+    let plain = [".ignore", ".git/info/exclude", "src/.rgignore", "src/deep/.gitignore"];
+    for name in plain.into_iter().chain(of_worktree) {
         let desk = project();
+        link_worktree(&desk, "src/deep", desk.path("main").to_str().unwrap());
         desk.put(name, "#".repeat(limits::IGNORE_FILE + 1));
         let error = desk.error(Tool::Grep, search.clone()).await;
         assert_has(&error, &format!("{name}: it is over the limit"));
@@ -82,6 +92,23 @@ async fn an_ignore_file_that_has_no_end_or_is_huge_is_named() {
         std::fs::remove_file(desk.path(name)).unwrap();
         desk.stdout(&format!("mkfifo ../pipe && ln -s \"$PWD/../pipe\" {name}")).await;
         assert_has(&desk.error(Tool::Grep, search.clone()).await, &format!("{name}: it is a pipe"));
+    }
+}
+
+#[tokio::test]
+async fn a_worktree_has_the_exclusions_of_its_repository() {
+    let (desk, search) = (project(), json!({ "pattern": "needle", "path": "src" }));
+    link_worktree(&desk, "src", "../..");
+    desk.put("src/c.rs", "needle");
+    desk.put(".git/info/exclude", "b.rs\n");
+    assert_eq!(desk.ok(Tool::Grep, search.clone()).await["filenames"], json!(["src/c.rs"]));
+
+    // Only the worktree's own files lead here.
+    link_worktree(&desk, "src", "../../other");
+    for name in [".git/other/info/exclude", "src/.git"] {
+        desk.put(name, "#".repeat(limits::IGNORE_FILE + 1));
+        assert_has(&desk.error(Tool::Grep, search.clone()).await, "it is over the limit");
+        std::fs::remove_file(desk.path(name)).unwrap();
     }
 }
 
