@@ -82,7 +82,9 @@ fn fill(cell: &mut Value, kind: &CellType, source: &str) {
 /// Writes JSON with the byte order mark, indentation, line endings and last line of `former`.
 fn serialize_like(former: &[u8], document: &Value) -> Result<Vec<u8>> {
     let (bom, former) = split_bom(former);
-    let second_line = former.split(|&byte| byte == b'\n').nth(1).unwrap_or_default();
+    let lines = former.split(|&byte| byte == b'\n');
+    let mut lines = lines.filter(|line| !line.trim_ascii().is_empty());
+    let [first_line, second_line] = [lines.next(), lines.next()].map(Option::unwrap_or_default);
     let indent = &second_line[..second_line.len() - second_line.trim_ascii_start().len()];
     // Every line repeats it, once for each level.
     let indent = &indent[..indent.len().min(limits::NOTEBOOK_INDENT)];
@@ -94,7 +96,7 @@ fn serialize_like(former: &[u8], document: &Value) -> Result<Vec<u8>> {
         document.serialize(&mut Serializer::with_formatter(&mut json, formatter))
     };
     written.map_err(|error| Failure(format!("Cannot write the notebook: {error}")))?;
-    if second_line.ends_with(b"\r") {
+    if first_line.ends_with(b"\r") {
         json = json.split(|&byte| byte == b'\n').collect::<Vec<_>>().join(&b"\r\n"[..]);
     }
     json.extend_from_slice(&former[former.trim_ascii_end().len()..]);

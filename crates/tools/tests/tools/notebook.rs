@@ -50,3 +50,21 @@ async fn cells_are_inserted_and_deleted() {
     assert_eq!(file["cells"][0]["cell_id"], inserted["cell_id"]);
     assert_eq!(file["part"], json!({ "firstCell": 2, "totalCells": 2 }));
 }
+
+#[tokio::test]
+async fn blank_lines_say_nothing_of_the_layout() {
+    let windows = |text: String| text.replace('\n', "\r\n");
+    let mut edited = notebook();
+    edited["cells"].as_array_mut().unwrap().remove(0);
+    for (before, after) in [
+        (format!("{}\n\n", notebook()), format!("{edited}\n\n")),
+        (format!("{:#}", notebook()).replacen('\n', "\n\n", 1), format!("{edited:#}")),
+        (format!("\n{:#}", notebook()), format!("{edited:#}")),
+    ] {
+        let desk = Desk::new();
+        desk.put("n.ipynb", windows(before));
+        desk.read("n.ipynb").await;
+        desk.ok(Tool::NotebookEdit, edit("c1", "delete")).await;
+        assert_eq!(desk.get("n.ipynb"), windows(after));
+    }
+}
