@@ -90,11 +90,12 @@ impl Tracked {
 /// Adds an index's `.claude` paths. If it is split, returns the name of the file with the rest.
 fn read_index(file: &Path, paths: &mut Vec<PathBuf>) -> Result<Option<String>, Error> {
     let Some(bytes) = disk::read_bytes(file, MAX_INDEX_MIB)? else { return Ok(None) };
+    let reason = "it is not a git index of version 2, 3 or 4 whose paths are under 4 KiB";
     // The file does not say whether it holds SHA-1 or SHA-256 ids, but only one length fits.
     let index = [20, 32]
         .into_iter()
         .find_map(|id_len| Index::parse(&bytes, id_len))
-        .ok_or_else(|| Error::refused(file, "it is not a git index of version 2, 3 or 4"))?;
+        .ok_or_else(|| Error::refused(file, reason))?;
     paths.extend(index.claude_paths);
     Ok(index.shared)
 }
@@ -127,7 +128,9 @@ impl Index {
             let kept = if version == 4 { path.len().checked_sub(varint(&mut rest)?)? } else { 0 };
             path.truncate(kept);
             path.extend_from_slice(rest.split_off(..memchr::memchr(0, rest)?)?);
-            if path.len().min(NAME_LEN.into()) != usize::from(flags & NAME_LEN) {
+            // Git allows a path too long for this field, but Linux does not, and in version 4 each
+            // small entry could then stand for megabytes.
+            if path.len() != usize::from(flags & NAME_LEN) {
                 return None;
             }
             let nuls = if version == 4 { 1 } else { 8 - (start - rest.len()) % 8 };

@@ -109,6 +109,10 @@ pub const FETCH_HTML_REPEATS: usize = 256 * MIB;
 pub const FETCH_TABLE_CELLS: usize = 10_000_000;
 /// How long parsing a page may take.
 pub const FETCH_PARSE_TIME: Duration = Duration::from_secs(3);
+/// The most Markdown of a page's quotes, lists, code and tables, counted again at each level.
+pub const FETCH_MARKDOWN: usize = 64 * MIB;
+/// How long turning a parsed page into Markdown may take.
+pub const FETCH_MARKDOWN_TIME: Duration = Duration::from_secs(10);
 /// The most characters that one WebFetch returns.
 pub const FETCH_CHARACTERS: usize = 100_000;
 /// How long a fetch may take, redirects included.

@@ -69,3 +69,16 @@ fn a_cut_index_fails_closed() {
         assert!(longrein_settings::check_project(&tree.path(""), None).is_err(), "{len}");
     }
 }
+
+#[test]
+fn a_path_in_the_index_is_under_4_kib() {
+    let tree = Tree::new();
+    let add = |len: usize| {
+        let entry = format!("100644,{},{}", "1".repeat(40), "x".repeat(len));
+        tree.git(&format!("update-index --index-version=4 --add --cacheinfo {entry}"));
+        longrein_settings::check_project(&tree.path(""), None)
+    };
+    tree.git("init --object-format=sha1");
+    add(4095).unwrap();
+    assert!(add(4096).unwrap_err().to_string().contains("under 4 KiB"));
+}

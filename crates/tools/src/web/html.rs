@@ -1,10 +1,13 @@
 //! From HTML to Markdown. A small page can stand for a huge one, so each step has a budget.
 
 use std::cell::Cell;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::Instant;
 
-use htmd::HtmlToMarkdown;
+use htmd::element_handler::{ElementHandler, HandlerResult, Handlers};
 use htmd::options::{NestingDepthLimit, Options};
+use htmd::{Element, HtmlToMarkdown};
 use html5ever::tendril::TendrilSink;
 use html5ever::tree_builder::Tracer;
 use markup5ever_rcdom::{Handle, Node, NodeData, RcDom};
@@ -17,6 +20,9 @@ const FORMATTING: [&str; 14] = [
     "a", "b", "big", "code", "em", "font", "i", "nobr", "s", "small", "strike", "strong", "tt", "u",
 ];
 
+/// The elements whose Markdown repeats something: a prefix, a fence, a language or an escape.
+const REPEATING: [&str; 6] = ["blockquote", "code", "li", "ol", "pre", "table"];
+
 pub(super) fn markdown(html: &[u8]) -> Result<String> {
     let document = parse(html)?.document;
     if table_cells(&document) > limits::FETCH_TABLE_CELLS {
@@ -26,8 +32,39 @@ pub(super) fn markdown(html: &[u8]) -> Result<String> {
     // Padding would repeat the width of one long cell in every row.
     let options = Options { nesting_depth_limit, pad_table_cells: false, ..Options::default() };
     let skipped = vec!["head", "script", "style", "svg", "template", "iframe"];
-    let converter = HtmlToMarkdown::builder().options(options).skip_tags(skipped).build();
-    converter.convert(&document).map_err(|error| Failure(format!("Cannot read the page: {error}")))
+    let deadline = Instant::now() + limits::FETCH_MARKDOWN_TIME;
+    let budget = Budget { written: Arc::default(), deadline };
+    let converter = HtmlToMarkdown::builder().options(options).skip_tags(skipped);
+    let markdown =
+        converter.add_handler(REPEATING.into(), budget.clone()).build().convert(&document);
+    if budget.is_spent() {
+        fail!("Cannot read the page: its quotes, lists, code or tables are too large as Markdown.");
+    }
+    markdown.map_err(|error| Failure(format!("Cannot read the page: {error}")))
+}
+
+/// Converts elements as usual until it is spent, and then skips them, since a handler cannot fail.
+#[derive(Clone)]
+struct Budget {
+    written: Arc<AtomicUsize>,
+    deadline: Instant,
+}
+
+impl Budget {
+    fn is_spent(&self) -> bool {
+        self.written.load(Relaxed) > limits::FETCH_MARKDOWN || Instant::now() > self.deadline
+    }
+}
+
+impl ElementHandler for Budget {
+    fn handle(&self, handlers: &dyn Handlers, element: &Element) -> Option<HandlerResult> {
+        if self.is_spent() {
+            return None;
+        }
+        let result = handlers.fallback(element)?;
+        self.written.fetch_add(result.content.len(), Relaxed);
+        (!self.is_spent()).then_some(result)
+    }
 }
 
 /// Parses a piece at a time, since the parser takes quadratic time on deep nesting.

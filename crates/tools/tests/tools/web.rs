@@ -21,6 +21,12 @@ fn response(path: &str, port: u16) -> String {
         "/page" => page("text/html", "<script>no()</script><h1>Héllo</h1><b>you</b>"),
         "/deep" => page("text/html", &"<div>".repeat(1_000_000)),
         "/nested" => page("text/html", &("<div>".repeat(limits::FETCH_HTML_DEPTH - 5) + "in")),
+        "/quotes" => page("text/html", &("<blockquote>".repeat(190) + &"x<br>".repeat(4000))),
+        "/fences" => {
+            let (language, blocks) = ("x".repeat(100_000), "<code>x</code>y".repeat(1000));
+            page("text/html", &format!("<pre class=language-{language}>{blocks}"))
+        }
+        "/blocks" => page("text/html", "<blockquote><ol><li>a<li><code>b</code>"),
         "/long" => page("text/plain", &"é".repeat(limits::FETCH_BODY)),
         "/zip" => page("application/zip", "PK"),
         "/here" => redirect("/page"),
@@ -51,6 +57,7 @@ async fn fetch(path: &str, localhost: HostAccess) -> Outcome {
 async fn a_page_comes_as_capped_markdown() {
     assert_eq!(data(&fetch("/here", HostAccess::Denied).await)["result"], "# Héllo\n\n**you**");
     assert_eq!(data(&fetch("/nested", HostAccess::Denied).await)["result"], "in");
+    assert_eq!(data(&fetch("/blocks", HostAccess::Denied).await)["result"], "> 1.  a\n> 2.  `b`");
     let long = fetch("/long", HostAccess::Denied).await;
     assert_eq!(data(&long)["bytes"], limits::FETCH_BODY);
     assert_has(&long.content.text(), "offset 100000");
@@ -78,6 +85,8 @@ async fn failures_name_their_cause() {
         ("/loop", "redirects more"),
         ("/file", "Only http"),
         ("/deep", "nest"),
+        ("/quotes", "too large as Markdown"),
+        ("/fences", "too large as Markdown"),
     ] {
         let outcome = fetch(path, HostAccess::Denied).await;
         assert_has(&outcome.content.text(), cause);
