@@ -10,6 +10,8 @@
 mod diff;
 #[path = "../../crates/tools/src/limits.rs"]
 mod limits;
+#[path = "../../crates/tools/src/outcome.rs"]
+mod outcome;
 #[path = "../../crates/tools/src/files/replace.rs"]
 mod replace;
 #[path = "../../crates/tools/src/files/text.rs"]
@@ -45,20 +47,5 @@ fn not_utf8(bytes: &[u8]) -> Vec<u8> {
     bytes.utf8_chunks().flat_map(|chunk| chunk.invalid()).copied().collect()
 }
 
-mod outcome {
-    pub(crate) type Result<T> = std::result::Result<T, String>;
-
-    macro_rules! fail {
-        ($($message:tt)+) => { return Err(format!($($message)+)) };
-    }
-
-    macro_rules! record {
-        ($name:ident { $($field:ident: $value:expr),+ $(,)? }) => {{
-            let mut record = $name::default();
-            $(record.$field = $value.into();)+
-            record
-        }};
-    }
-
-    pub(crate) use {fail, record};
-}
+#[derive(Debug)]
+pub struct BackgroundCommand;
