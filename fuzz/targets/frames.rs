@@ -15,7 +15,9 @@ libfuzzer_sys::fuzz_target!(|line: &str| {
     let Ok(frame) = frame else { return };
     assert_eq!(frame, parse_json(line).unwrap(), "the quick way for deltas changes nothing");
 
-    let written = to_string(&frame).unwrap();
+    // A repeated key makes a frame `Unknown`, and is gone once that is written.
+    let line = &parse_json::<Value>(line).unwrap().to_string();
+    let written = to_string(&EngineFrame::decode(line).unwrap()).unwrap();
     assert_eq!(to_string(&EngineFrame::decode(&written).unwrap()).unwrap(), written);
     let written = to_string(&parse_json::<HostFrame>(line).unwrap()).unwrap();
     assert_eq!(to_string(&parse_json::<HostFrame>(&written).unwrap()).unwrap(), written);
