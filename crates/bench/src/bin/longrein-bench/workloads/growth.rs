@@ -15,7 +15,7 @@ const LINE: &str = "A line of forty bytes, with its ending.\n";
 #[derive(Clone, Copy)]
 enum Input {
     Reply,
-    ToolInput,
+    WrittenText,
     EditedFile,
     CommandOutput,
     Imports,
@@ -29,7 +29,7 @@ pub(super) async fn tenfold() -> Result {
     for (name, contender, input, size) in [
         ("a 2 MB frame, on the CLI engine", Cli, Input::Reply, 50_000),
         ("a 2 MB event", Embedded, Input::Reply, 50_000),
-        ("a 1 MB tool input", Embedded, Input::ToolInput, 25_000),
+        ("a 1 MB tool input", Embedded, Input::WrittenText, 25_000),
         ("an edit of a 10 MB file", Embedded, Input::EditedFile, 250_000),
         ("5 MB from a command", Embedded, Input::CommandOutput, 125_000),
         ("90 imports", Embedded, Input::Imports, 90),
@@ -73,7 +73,7 @@ fn script(input: Input, size: usize) -> Vec<Reply> {
     let bash = |command: String| Reply::tool("Bash", json!({ "command": command }));
     match input {
         Input::Reply => vec![Reply::text(LINE.repeat(size))],
-        Input::ToolInput => {
+        Input::WrittenText => {
             vec![Reply::tool("Write", json!({ "file_path": "new", "content": LINE.repeat(size) }))]
         }
         Input::EditedFile => vec![
@@ -111,7 +111,7 @@ fn prepare(arena: &Arena, input: Input, size: usize) -> Result<Query> {
             query.resume =
                 Some(Transcript::write(arena, "Tidy", size * LINE.len())?.id.to_string());
         }
-        Input::Reply | Input::ToolInput | Input::CommandOutput => {}
+        Input::Reply | Input::WrittenText | Input::CommandOutput => {}
     }
     arena.write(arena.config_dir().join("settings.json"), settings.to_string())?;
     Ok(query)
