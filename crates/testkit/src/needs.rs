@@ -20,6 +20,7 @@ use std::{env, thread};
 /// # Errors
 ///
 /// It is missing and `CI` is set, since nothing may be skipped there.
+#[doc(hidden)] // Not API: it serves longrein's own tests.
 pub fn needs(what: &str, is_present: bool) -> io::Result<bool> {
     if !is_present {
         let thread = thread::current();

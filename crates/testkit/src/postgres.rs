@@ -18,6 +18,7 @@ const WATCHDOG: &str = r#"read _; "$0" stop --mode=immediate; rm -rf "$PGDATA""#
 
 /// An empty PostgreSQL server on loopback. It ends when it is dropped or the process dies.
 #[derive(Debug)]
+#[doc(hidden)] // Not API: it serves longrein's own tests.
 pub struct Postgres {
     bin: PathBuf,
     data: TempDir,
