@@ -1,4 +1,4 @@
-//! What is measured. Every result is checked.
+//! What is measured.
 
 mod build;
 mod callbacks;
