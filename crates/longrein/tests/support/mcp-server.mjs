@@ -30,7 +30,10 @@ function build() {
     pid: () => [text(`pid ${process.pid}`)],
     env: () => [text(JSON.stringify(process.env))],
     ping: async () => [text(JSON.stringify(await server.ping()))],
-    expire: () => (sessions.clear(), [text("Expired")]),
+    expire: () => {
+      sessions.clear();
+      return [text("Expired")];
+    },
     fail: () => Promise.reject(new Error("Out of ink")),
     crash: () => new Promise(() => process.stderr.write(`${"noise\n".repeat(1e6)}Last words`, () => process.exit(3))),
     hang: ({ signal }) => {
