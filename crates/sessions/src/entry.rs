@@ -47,7 +47,11 @@ impl Entry {
         let mut writer = serde_json::Serializer::new(Vec::with_capacity(json.len()));
         let mut copy = writer.serialize_map(None)?;
         for (name, old) in fields {
-            match set.shift_remove(&name).or(change(&name, old.get())?) {
+            let new = match set.shift_remove(&name) {
+                None => change(&name, old.get())?,
+                new => new,
+            };
+            match new {
                 Some(new) => copy.serialize_entry(&name, &new)?,
                 None => copy.serialize_entry(&name, old)?,
             }
@@ -67,11 +71,16 @@ impl Entry {
         if !json.starts_with('{') {
             return Err(Error::invalid("entry", "it is not a JSON object"));
         }
+        Ok(Self::already_parsed(json))
+    }
+
+    /// `json` is known to be an object.
+    pub(crate) fn already_parsed(json: &str) -> Self {
         // In valid JSON a line break can only be white space.
-        Ok(Self(match memchr::memchr2(b'\n', b'\r', json.as_bytes()) {
+        Self(match memchr::memchr2(b'\n', b'\r', json.as_bytes()) {
             Some(_) => json.replace(['\n', '\r'], " ").into(),
             None => json.into(),
-        }))
+        })
     }
 
     /// `object` is a `json!({ .. })`.

@@ -1,18 +1,21 @@
 //! Copies a conversation into a new session.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
+use futures_util::{StreamExt, TryStreamExt, stream};
 use longrein_protocol::{JsonObject, MessageId, SessionId, setters};
 use serde_json::{Value, json};
 
 use crate::blocking::unblock;
-use crate::entry::Entry;
+use crate::entry::{self, Entry};
 use crate::error::{Error, Result};
 use crate::key::{Part, SessionKey};
 use crate::row::{Row, kind};
 use crate::sessions::{Sessions, filled};
+use crate::store::{self, CHUNKS_IN_FLIGHT};
+use crate::time;
 use crate::writer::Writer;
-use crate::{store, time};
 
 /// Bookkeeping that governs how a conversation is sent to the model, and so goes with it.
 const INHERITED: [&str; 4] =
@@ -21,6 +24,9 @@ const INHERITED: [&str; 4] =
 /// The fields that hold the ids of other entries, at any depth.
 const REFERENCES: [&str; 4] =
     ["parentUuid", "logicalParentUuid", "sourceToolAssistantUUID", "compactMetadata"];
+
+/// Enough work to be worth handing to another thread.
+const ENTRIES_IN_A_BATCH: usize = 256;
 
 /// How to fork. By default the whole session is copied, and " (fork)" is added to its title.
 #[derive(Debug, Clone, Default)]
@@ -66,10 +72,14 @@ impl Sessions {
         };
         let id = options.session_id.unwrap_or_else(SessionId::random);
         let key = SessionKey::new(source.key.project().clone(), &id)?;
-        let entries = store::load(&*self.store, &source.key, &Part::MAIN).await?;
+        let read = |_, text: &[u8]| Vec::from_iter(entry::lines(text).filter_map(Original::parse));
+        let originals =
+            store::parse_chunks(&*self.store, &source.key, &Part::MAIN, read).try_concat().await?;
         let fork = Fork { from: source.key.id().clone(), to: id.clone(), ids: HashMap::new() };
-        let entries =
-            unblock(move || fork.copy(&entries, options.up_to_message_id, &title)).await?;
+        let mut entries = fork.copy(originals, options.up_to_message_id).await?;
+        entries.push(Entry::literal(json!({
+            "type": kind::TITLE, "customTitle": title, "sessionId": id, "timestamp": time::now(),
+        })));
 
         let (writer, lease) = Writer::acquire_new(self, key).await?;
         writer.append(&Part::MAIN, entries);
@@ -84,6 +94,59 @@ impl Sessions {
     }
 }
 
+/// An entry that a fork may take, and its place in the conversation.
+struct Original {
+    entry: Entry,
+    link: Option<String>,
+    parent: Option<String>,
+    /// A prompt that joined a running turn is known by the id that its sender gave it.
+    sent_as: Option<String>,
+    is_deferral: bool,
+    is_compact_summary: bool,
+    awaits_summary: bool,
+    /// Whether this is a boundary that is to forget what its compaction kept.
+    is_bare: bool,
+}
+
+impl Original {
+    fn parse(line: &[u8]) -> Option<Self> {
+        let row = Row::parse(line).ok()?;
+        if row.is_sidechain.is_true() || !(row.link().is_some() || INHERITED.contains(&row.kind()))
+        {
+            return None;
+        }
+        Some(Self {
+            entry: Entry::already_parsed(str::from_utf8(line).ok()?),
+            link: row.link().map(Into::into),
+            parent: row.parent_uuid.name().map(Into::into),
+            sent_as: row.queued_prompt().and_then(|it| it.source_uuid.name()).map(Into::into),
+            is_deferral: row.is_deferral(),
+            is_compact_summary: row.is_compact_summary.is_true(),
+            awaits_summary: awaits_summary(&row),
+            is_bare: false,
+        })
+    }
+
+    fn answers_to(&self, id: &MessageId) -> bool {
+        [self.link.as_deref(), self.sent_as.as_deref()].contains(&Some(id.as_str()))
+    }
+}
+
+/// Drops what follows the message `last`.
+fn end_at(originals: &mut Vec<Original>, last: MessageId) -> Result<()> {
+    let end = originals.iter().position(|original| original.answers_to(&last));
+    let end = end.ok_or(Error::MessageNotFound(last))?;
+    originals.truncate(end + 1);
+    // What a compaction kept is older in the file, but is read after the summary.
+    if originals[end].is_compact_summary {
+        let boundary = originals[end].parent.clone();
+        originals.iter_mut().for_each(|original| original.is_bare = original.link == boundary);
+    }
+    // Without its summary, a boundary would hide the whole conversation.
+    originals.pop_if(|original| original.awaits_summary);
+    Ok(())
+}
+
 struct Fork {
     from: SessionId,
     to: SessionId,
@@ -92,73 +155,66 @@ struct Fork {
 }
 
 impl Fork {
-    fn copy(mut self, all: &[Entry], last: Option<MessageId>, title: &str) -> Result<Vec<Entry>> {
-        let mut rows: Vec<_> = all.iter().map(|entry| (entry, entry.row())).collect();
-        rows.retain(|(_, row)| !row.is_sidechain.is_true());
-        let mut bare_boundary = None;
-        if let Some(last) = last {
-            let end = rows.iter().position(|(_, row)| answers_to(row, &last));
-            let end = end.ok_or(Error::MessageNotFound(last))?;
-            // What a compaction kept is older in the file, but is read after the summary.
-            let ends_at_summary = rows[end].1.is_compact_summary.is_true();
-            bare_boundary = rows[end].1.parent_uuid.name().filter(|_| ends_at_summary);
-            rows.truncate(end + 1);
-            // Without its summary, a boundary would hide the whole conversation.
-            rows.pop_if(|(_, row)| awaits_summary(row));
-        }
-        // A compaction boundary names its summary, which comes later, so all ids are made first.
-        for (_, row) in &rows {
-            let Some(old) = row.link() else { continue };
-            let new = match row.is_deferral() {
-                true => row.parent_uuid.name().and_then(|id| self.ids.get(id)).cloned().into(),
-                false => MessageId::random().as_str().into(),
-            };
-            self.ids.entry(old.into()).or_insert(new);
-        }
-
-        let mut entries = Vec::new();
-        let mut previous = Value::Null;
-        for (entry, row) in rows.iter().filter(|(_, row)| !row.is_deferral()) {
-            // A parent that was on a damaged line would end the chain. The link before stands in.
-            if let Some(parent) = row.parent_uuid.name() {
-                self.ids.entry(parent.into()).or_insert_with(|| previous.clone());
-            }
-            if row.link().is_some() || INHERITED.contains(&row.kind()) {
-                let rewritten = self.rewrite(entry, row.link(), row.link() == bare_boundary);
-                entries.push(rewritten.map_err(|error| Error::invalid("entry", error))?);
-            }
-            previous = row.link().and_then(|id| self.ids.get(id)).cloned().unwrap_or(previous);
-        }
-        entries.push(Entry::literal(json!({
-            "type": kind::TITLE, "customTitle": title, "sessionId": self.to, "timestamp": time::now(),
-        })));
-        Ok(entries)
+    async fn copy(
+        mut self,
+        mut originals: Vec<Original>,
+        last: Option<MessageId>,
+    ) -> Result<Vec<Entry>> {
+        let (fork, originals) = unblock(move || {
+            last.map_or(Ok(()), |last| end_at(&mut originals, last))?;
+            self.make_ids(&originals);
+            Ok((Arc::new(self), originals))
+        })
+        .await?;
+        let rewrite = move |batch: Vec<Original>| {
+            let fork = Arc::clone(&fork);
+            let copied = batch.into_iter().filter(|original| !original.is_deferral);
+            unblock(move || copied.map(|original| fork.rewrite(&original)).collect())
+        };
+        let batches = stream::iter(originals).chunks(ENTRIES_IN_A_BATCH);
+        batches.map(rewrite).buffered(CHUNKS_IN_FLIGHT).try_concat().await
     }
 
-    /// A `bare` boundary forgets what its compaction kept.
-    fn rewrite(
-        &self,
-        entry: &Entry,
-        old_id: Option<&str>,
-        bare: bool,
-    ) -> serde_json::Result<Entry> {
+    fn make_ids(&mut self, originals: &[Original]) {
+        // A compaction boundary names its summary, which comes later, so all ids are made first.
+        for Original { link, parent, is_deferral, .. } in originals {
+            let Some(old) = link else { continue };
+            let new = match is_deferral {
+                true => parent.as_ref().and_then(|id| self.ids.get(id)).cloned().into(),
+                false => MessageId::random().as_str().into(),
+            };
+            self.ids.entry(old.clone()).or_insert(new);
+        }
+        // A parent that was on a damaged line would end the chain. The link before stands in.
+        let mut previous = None;
+        for Original { link, parent, .. } in originals.iter().filter(|it| !it.is_deferral) {
+            if let Some(lost) = parent.as_ref().filter(|id| !self.ids.contains_key(*id)) {
+                let stand_in = previous.and_then(|id| self.ids.get(id)).cloned();
+                self.ids.insert(lost.clone(), stand_in.into());
+            }
+            previous = link.as_ref().or(previous);
+        }
+    }
+
+    fn rewrite(&self, Original { entry, link, is_bare, .. }: &Original) -> Result<Entry> {
         let mut changes = JsonObject::new();
         changes.insert("sessionId".into(), self.to.as_str().into());
-        if let Some(old_id) = old_id {
-            let origin = json!({ "sessionId": self.from, "messageUuid": old_id });
+        if let Some(link) = link {
+            let origin = json!({ "sessionId": self.from, "messageUuid": link });
             changes.insert("forkedFrom".into(), origin);
         }
-        entry.edit(changes, |name, json| {
-            if old_id.is_none() || !(name == "uuid" || REFERENCES.contains(&name)) {
+        let rewritten = entry.edit(changes, |name, json| {
+            if link.is_none() || !(name == "uuid" || REFERENCES.contains(&name)) {
                 return Ok(None);
             }
             let mut value = serde_json::from_str(json)?;
             self.rename(&mut value);
-            if let Some(compaction) = value.as_object_mut().filter(|_| bare) {
+            if let Some(compaction) = value.as_object_mut().filter(|_| *is_bare) {
                 compaction.retain(|name, _| !name.starts_with("preserved"));
             }
             Ok(Some(value))
-        })
+        });
+        rewritten.map_err(|error| Error::invalid("entry", error))
     }
 
     fn rename(&self, value: &mut Value) {
@@ -173,12 +229,6 @@ impl Fork {
             _ => {}
         }
     }
-}
-
-/// A prompt that joined a running turn is known by the id that its sender gave it.
-fn answers_to(row: &Row, id: &MessageId) -> bool {
-    let sent_as = row.queued_prompt().and_then(|queued| queued.source_uuid.name());
-    [row.link(), sent_as].contains(&Some(id.as_str()))
 }
 
 /// A boundary that a rewind wrote has no summary, and names itself as what the kept messages follow.

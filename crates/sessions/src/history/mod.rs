@@ -24,10 +24,7 @@ use crate::blocking::unblock;
 use crate::error::{Error, Result};
 use crate::key::{Part, SessionKey};
 use crate::sessions::Sessions;
-use crate::store::{self, SessionStore};
-
-/// How many chunks are being read or parsed at once.
-const CHUNKS_IN_FLIGHT: usize = 3;
+use crate::store::{self, CHUNKS_IN_FLIGHT, SessionStore};
 
 /// Which messages to read. By default, all user and assistant messages of the main conversation.
 #[derive(Debug, Clone, Default)]
@@ -149,9 +146,7 @@ impl Sessions {
     ) -> Result<MessageStream> {
         let key = self.locate(id).await?.key;
         let (part, source) = self.source(&key, options.subagent).await?;
-        let mut index = store::chunks(&*self.store, &key, &part)
-            .map_ok(|(cursor, text)| unblock(move || Ok(Index::of_chunk(cursor, &text))))
-            .try_buffered(CHUNKS_IN_FLIGHT)
+        let mut index = store::parse_chunks(&*self.store, &key, &part, Index::of_chunk)
             .try_fold(Index::default(), async |index, next| Ok(index.followed_by(next)))
             .await?;
         // A subagent's entry is no part of the main conversation, whichever file it is in.

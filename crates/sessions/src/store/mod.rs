@@ -24,6 +24,8 @@ use crate::summary::Summary;
 
 /// About how much the stores of this crate read or write at once.
 pub(crate) const CHUNK_BYTES: usize = 256 << 10;
+/// How many chunks are being read or parsed at once.
+pub(crate) const CHUNKS_IN_FLIGHT: usize = 3;
 
 /// Keeps sessions. Implement it under [`macro@crate::async_trait`], and test it with
 /// [`conformance::check`](crate::conformance::check).
@@ -157,17 +159,19 @@ impl Listing {
     }
 }
 
-/// The text of a part, each piece with the cursor that gave it.
-pub(crate) fn chunks<'a>(
+/// What `parse` makes of each chunk of a part and the cursor that gave it, in order.
+pub(crate) fn parse_chunks<'a, T: Send + 'static>(
     store: &'a dyn SessionStore,
     key: &'a SessionKey,
     part: &'a Part,
-) -> impl Stream<Item = Result<(u64, Vec<u8>)>> + 'a {
+    parse: fn(u64, &[u8]) -> T,
+) -> impl Stream<Item = Result<T>> + 'a {
     stream::try_unfold(Some(0), move |cursor| async move {
         let Some(cursor) = cursor else { return Ok(None) };
         let Chunk { lines, next } = store.read(key, part, cursor).await?;
-        Ok(Some(((cursor, lines), next)))
+        Ok(Some((unblock(move || Ok(parse(cursor, &lines))), next)))
     })
+    .try_buffered(CHUNKS_IN_FLIGHT)
 }
 
 /// The intact entries of a part.
@@ -176,10 +180,7 @@ pub(crate) async fn load(
     key: &SessionKey,
     part: &Part,
 ) -> Result<Vec<Entry>> {
-    chunks(store, key, part)
-        .and_then(|(_, text)| unblock(move || Ok(intact_entries(&text))))
-        .try_concat()
-        .await
+    parse_chunks(store, key, part, |_, text| intact_entries(text)).try_concat().await
 }
 
 fn intact_entries(text: &[u8]) -> Vec<Entry> {

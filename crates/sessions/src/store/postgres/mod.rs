@@ -19,11 +19,14 @@ use tokio_postgres::types::FromSql;
 
 pub use self::options::PostgresOptions;
 use self::parameter::Parameter;
-use super::{CHUNK_BYTES, Chunk, Lease, Listing, SessionStore};
+use super::{Chunk, Lease, Listing, SessionStore};
 use crate::entry::Entry;
 use crate::error::{Error, Result};
 use crate::key::{Part, ProjectKey, SessionKey};
 use crate::summary::Summary;
+
+/// Each read costs the server a plan and a scan of 1,000 rows, however few of them it returns.
+const PAGE_BYTES: i64 = 2 << 20;
 
 type Parameters<'a> = &'a [&'a dyn Parameter];
 
@@ -207,8 +210,7 @@ impl SessionStore for PostgresStore {
                 ORDER BY position LIMIT 1000
             ) AS page
             WHERE before < $5 ORDER BY position";
-        let parameters: Parameters =
-            &[&part.as_str(), &cursor.cast_signed(), &(CHUNK_BYTES as i64)];
+        let parameters: Parameters = &[&part.as_str(), &cursor.cast_signed(), &PAGE_BYTES];
         let mut chunk = Chunk::default();
         for row in self.about(key, sql, parameters).await? {
             chunk.lines.extend_from_slice(get::<&str>(&row, "entry")?.as_bytes());
