@@ -1,5 +1,6 @@
 //! All that is printed passes through here, so that none of it can act on a terminal.
 
+use std::borrow::Cow;
 use std::io::{self, Write};
 
 use longrein::protocol::ToolUseBlock;
@@ -14,9 +15,7 @@ const LONGEST_EXCERPT: usize = 120;
 
 /// Writes to standard output at once.
 pub(crate) fn text(text: &str) -> io::Result<()> {
-    let mut stdout = io::stdout().lock();
-    stdout.write_all(harmless(text).as_bytes())?;
-    stdout.flush()
+    write(&harmless(text))
 }
 
 pub(crate) fn line(line: &str) -> io::Result<()> {
@@ -25,9 +24,9 @@ pub(crate) fn line(line: &str) -> io::Result<()> {
 
 /// Writes one line of JSON, in which what is not harmless has JSON's own escapes.
 pub(crate) fn json(value: &impl Serialize) -> io::Result<()> {
-    let plain = serde_json::to_string(value)?;
-    if harmless(&plain) == plain {
-        return line(&plain);
+    let plain = serde_json::to_string(value)? + "\n";
+    if let Cow::Borrowed(plain) = harmless(&plain) {
+        return write(plain);
     }
     let mut json = String::new();
     for c in plain.split_inclusive(|_| true) {
@@ -37,7 +36,13 @@ pub(crate) fn json(value: &impl Serialize) -> io::Result<()> {
             json.extend(c.encode_utf16().map(|unit| format!("\\u{unit:04x}")));
         }
     }
-    line(&json)
+    write(&json)
+}
+
+fn write(harmless: &str) -> io::Result<()> {
+    let mut stdout = io::stdout().lock();
+    stdout.write_all(harmless.as_bytes())?;
+    stdout.flush()
 }
 
 /// Writes a line to standard error. Losing it is no reason to stop.
