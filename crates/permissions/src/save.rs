@@ -5,6 +5,7 @@ use std::io::{self, ErrorKind, Read, Write};
 use std::path::{Path, PathBuf};
 
 use longrein_protocol::{Destination, JsonObject, PermissionUpdate, RulesUpdate, parse_json};
+use longrein_settings::file;
 use serde_json::Value;
 
 use crate::Error;
@@ -32,11 +33,11 @@ pub(crate) fn change_file(
     change: impl FnOnce(&mut JsonObject) -> io::Result<()>,
 ) -> Result<(), Error> {
     let file = match state::source(destination)? {
-        Source::Project => places.project.join(".claude/settings.json"),
-        Source::Local => places.project.join(".claude/settings.local.json"),
+        Source::Project => places.project.join(file::PROJECT),
+        Source::Local => places.project.join(file::LOCAL),
         Source::User => {
             let unknown = || Error::Unsupported("saving user settings with no home".into());
-            places.config_dir.as_ref().ok_or_else(unknown)?.join("settings.json")
+            places.config_dir.as_ref().ok_or_else(unknown)?.join(file::USER)
         }
         _ => return Ok(()),
     };

@@ -7,6 +7,8 @@
 mod config_dir;
 mod disk;
 mod error;
+#[doc(hidden)] // Not API: it serves longrein's own crates.
+pub mod file;
 mod front_matter;
 mod git;
 mod hook_pattern;

@@ -7,7 +7,7 @@ use longrein_protocol::SettingSource;
 
 use crate::disk::{self, Walk};
 use crate::git::Checkout;
-use crate::{Error, Settings, WarningKind};
+use crate::{Error, Settings, WarningKind, file};
 
 /// The keys that keep an agent from doing something.
 const GUARDS: [&str; 2] = ["permissions.deny", "permissions.ask"];
@@ -28,11 +28,11 @@ pub fn check_files(
     let cwd = project_dir.canonicalize().map_err(|error| Error::unreadable(project_dir, error))?;
     let root = Checkout::around(&cwd)?.map(|checkout| checkout.root);
     if let Some(dir) = config_dir.filter(|_| loads(SettingSource::User)) {
-        check_settings(&dir.join("settings.json"))?;
+        check_settings(&dir.join(file::USER))?;
         check_pages(dir)?;
     }
     if loads(SettingSource::Project) {
-        check_settings(&cwd.join(".claude/settings.json"))?;
+        check_settings(&cwd.join(file::PROJECT))?;
         for dir in cwd.ancestors() {
             disk::read_json(&dir.join(".mcp.json"))?;
             check_text(&dir.join("CLAUDE.md"))?;
@@ -43,7 +43,7 @@ pub fn check_files(
     }
     if loads(SettingSource::Local) {
         for dir in [&cwd].into_iter().chain(root.iter().filter(|root| **root != cwd)) {
-            check_settings(&dir.join(".claude/settings.local.json"))?;
+            check_settings(&dir.join(file::LOCAL))?;
         }
         cwd.ancestors().try_for_each(|dir| check_text(&dir.join("CLAUDE.local.md")))?;
     }

@@ -6,6 +6,7 @@ use std::time::SystemTime;
 
 use longrein_protocol::hook::ConfigChange;
 use longrein_protocol::{JsonObject, Plugin, Secret};
+use longrein_settings::file;
 use longrein_settings::load::Tier;
 use serde_json::json;
 
@@ -38,9 +39,9 @@ impl Stamps {
 
 fn settings_file(places: &Places, tier: Tier) -> Option<PathBuf> {
     match tier {
-        Tier::User => Some(places.config_dir.as_ref()?.join("settings.json")),
-        Tier::Project => Some(places.project.join(".claude/settings.json")),
-        _ => Some(places.project.join(".claude/settings.local.json")),
+        Tier::User => Some(places.config_dir.as_ref()?.join(file::USER)),
+        Tier::Project => Some(places.project.join(file::PROJECT)),
+        _ => Some(places.project.join(file::LOCAL)),
     }
 }
 

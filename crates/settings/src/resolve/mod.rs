@@ -17,10 +17,9 @@ pub use resolved::{Layer, Origin, PolicyOrigin, ResolvedSettings};
 
 use crate::git::Checkout;
 use crate::schema::{self, KEYS, Key, Scope};
-use crate::{Error, Settings, Warning, WarningKind, disk};
+use crate::{Error, Settings, Warning, WarningKind, disk, file};
 
 const DEFAULT_CLEANUP_DAYS: u64 = 30;
-const LOCAL_FILE: &str = ".claude/settings.local.json";
 
 /// Merges user, project, local and managed settings, in that order, as Claude Code does.
 ///
@@ -46,22 +45,22 @@ pub fn resolve_settings(options: &ResolveOptions) -> Result<ResolvedSettings, Er
     let mut resolved = ResolvedSettings::default();
     if let Some(dir) = &config_dir {
         if wants(SettingSource::User) {
-            resolved.read(dir.join("settings.json"), |path| Origin::User { path })?;
+            resolved.read(dir.join(file::USER), |path| Origin::User { path })?;
         }
         if options.server_managed_settings.is_none() {
             resolved.warn_if_present(dir.join("remote-settings.json"));
         }
     }
     if wants(SettingSource::Project) {
-        resolved.read(cwd.join(".claude/settings.json"), |path| Origin::Project { path })?;
+        resolved.read(cwd.join(file::PROJECT), |path| Origin::Project { path })?;
     }
     if wants(SettingSource::Local) {
-        resolved.read(cwd.join(LOCAL_FILE), |path| Origin::Local { path })?;
+        resolved.read(cwd.join(file::LOCAL), |path| Origin::Local { path })?;
         // A session loads the repository's local file too, but the official function does not.
         if let Some(checkout) = Checkout::around(&real_cwd)? {
             let root = checkout.main_root()?.unwrap_or(checkout.root);
             if root != real_cwd {
-                resolved.warn_if_present(root.join(LOCAL_FILE));
+                resolved.warn_if_present(root.join(file::LOCAL));
             }
         }
     }

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use crate::disk::Walk;
 use crate::git::Checkout;
-use crate::{Document, Error, disk};
+use crate::{Document, Error, disk, file};
 
 /// Checks that nothing Claude Code loads from a project can run a program or widen permissions.
 ///
@@ -31,10 +31,10 @@ pub fn check_project(project_dir: &Path, config_dir: Option<&Path>) -> Result<()
         let Some(claude) = disk::claude_dir(dir, config_dir)? else { continue };
         if dir == cwd {
             // Claude Code ignores this file's allow rules until the user has trusted the project.
-            check_settings(&claude.join("settings.json"), || Ok(false))?;
+            check_settings(&dir.join(file::PROJECT), || Ok(false))?;
         }
         if dir == cwd || Some(dir) == root || Some(dir) == main_root.as_deref() {
-            let local = claude.join("settings.local.json");
+            let local = dir.join(file::LOCAL);
             check_settings(&local, || match Checkout::around(dir)? {
                 Some(main) if Some(&*main.root) != root => Ok(main.tracked()?.covers(&local)),
                 _ => Ok(tracked.covers(&local)),
