@@ -63,7 +63,7 @@ impl Entry {
     }
 
     pub(crate) fn row(&self) -> Row<'_> {
-        Row::parse(self.0.as_bytes()).unwrap_or_default()
+        Row::parse_text(&self.0).unwrap_or_default()
     }
 
     fn from_json(json: &RawValue) -> Result<Self> {

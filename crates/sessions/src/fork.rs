@@ -110,13 +110,14 @@ struct Original {
 
 impl Original {
     fn parse(line: &[u8]) -> Option<Self> {
-        let row = Row::parse(line).ok()?;
+        let line = str::from_utf8(line).ok()?;
+        let row = Row::parse_text(line).ok()?;
         if row.is_sidechain.is_true() || !(row.link().is_some() || INHERITED.contains(&row.kind()))
         {
             return None;
         }
         Some(Self {
-            entry: Entry::already_parsed(str::from_utf8(line).ok()?),
+            entry: Entry::already_parsed(line),
             link: row.link().map(Into::into),
             parent: row.parent_uuid.name().map(Into::into),
             sent_as: row.queued_prompt().and_then(|it| it.source_uuid.name()).map(Into::into),

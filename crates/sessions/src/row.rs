@@ -124,7 +124,10 @@ pub(crate) struct QueuedPrompt<'a> {
 impl<'a> Row<'a> {
     /// The error says why the line is not an entry.
     pub(crate) fn parse(line: &'a [u8]) -> Result<Self, String> {
-        let line = str::from_utf8(line).map_err(|error| error.to_string())?;
+        Self::parse_text(str::from_utf8(line).map_err(|error| error.to_string())?)
+    }
+
+    pub(crate) fn parse_text(line: &'a str) -> Result<Self, String> {
         if !line.starts_with('{') {
             return Err("not a JSON object".into());
         }
