@@ -1,5 +1,7 @@
 //! From a line of stream-json to a frame, and from the API's JSON to an event.
 
+use std::sync::Arc;
+
 use serde::Deserialize;
 
 use crate::{
@@ -83,7 +85,7 @@ fn decode_delta(line: &str) -> Option<PartialMessage> {
         session_id: SessionId,
         parent_tool_use_id: Option<ToolUseId>,
         uuid: MessageId,
-        api_message_id: Option<String>,
+        api_message_id: Option<Arc<str>>,
         thinking_display: Option<ThinkingDisplay>,
     }
 

@@ -1,5 +1,6 @@
 //! One request to the model, and its reply as it streams.
 
+use std::sync::Arc;
 use std::time::Instant;
 
 use longrein_api::{Event, Fallback, Reply, Request};
@@ -145,7 +146,7 @@ impl Agent {
                 PartialMessage {
                     event,
                     parent_tool_use_id: self.scope.parent_tool_use_id(),
-                    api_message_id: draft.head.as_ref().map(|head| head.id.clone()),
+                    api_message_id: draft.head.as_ref().map(|head| Arc::from(&*head.id)),
                     user_message_uuid: prompts.as_ref().and_then(|ids| ids.first().cloned()),
                     user_message_uuids: prompts,
                 }

@@ -1,5 +1,7 @@
 //! What the user and the model say.
 
+use std::sync::Arc;
+
 use serde_json::Value;
 
 use crate::macros::{apply, keyword, message, record};
@@ -244,7 +246,7 @@ pub struct PartialMessage {
     #[serialize_always]
     pub parent_tool_use_id: Option<ToolUseId>,
     /// The [`ApiMessage::id`] of the reply.
-    pub api_message_id: Option<String>,
+    pub api_message_id: Option<Arc<str>>,
     /// How much of the thinking is returned, on events that hold or announce it.
     pub thinking_display: Option<ThinkingDisplay>,
     /// Blocks that were streamed but are no part of the reply, since their stream broke.

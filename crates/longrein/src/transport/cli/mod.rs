@@ -3,6 +3,7 @@
 mod command;
 mod credentials;
 mod launch;
+mod pattern;
 mod stderr;
 mod stdout;
 mod version;

@@ -10,6 +10,7 @@ use std::time::{Duration, Instant};
 use longrein_protocol::{EngineFrame, GarbledLine, Message};
 use tokio::sync::mpsc;
 
+use super::pattern::Pattern;
 use crate::{Error, Result};
 
 const DEFAULT_LIMIT: usize = 256 << 20;
@@ -67,11 +68,12 @@ fn forward(pipe: &mut impl BufRead, mut lines: Lines, sender: &mpsc::Sender<Outp
 struct Lines {
     unfinished: Vec<u8>,
     limit: usize,
+    last_delta: Option<Pattern>,
 }
 
 impl Lines {
     fn new(limit: usize) -> Self {
-        Self { unfinished: Vec::new(), limit }
+        Self { unfinished: Vec::new(), limit, last_delta: None }
     }
 
     fn feed(&mut self, chunk: &[u8], frames: &mut Vec<EngineFrame>) -> Result<()> {
@@ -80,10 +82,11 @@ impl Lines {
         for end in memchr::memchr_iter(b'\n', chunk) {
             let line = self.admit(&chunk[start..end])?;
             if self.unfinished.is_empty() {
-                decode(line, frames);
+                self.decode(line, frames);
             } else {
                 self.unfinished.extend_from_slice(line);
-                decode(&std::mem::take(&mut self.unfinished), frames);
+                let line = std::mem::take(&mut self.unfinished);
+                self.decode(&line, frames);
             }
             start = end + 1;
         }
@@ -102,25 +105,34 @@ impl Lines {
         }
         Ok(bytes)
     }
-}
 
-fn decode(line: &[u8], frames: &mut Vec<EngineFrame>) {
-    match str::from_utf8(line) {
-        Ok(text) if text.trim().is_empty() => {}
-        Ok(text) => {
-            frames.push(EngineFrame::decode(text).unwrap_or_else(|error| garbled(text, &error)))
+    fn decode(&mut self, line: &[u8], frames: &mut Vec<EngineFrame>) {
+        if let Some(delta) = self.last_delta.as_ref().and_then(|pattern| pattern.decode(line)) {
+            return frames.push(EngineFrame::Message(Message::StreamEvent(delta)));
         }
-        Err(error) => {
-            let text = String::from_utf8_lossy(line);
-            frames.push(garbled(&text, &error));
-            // The damage is most likely inside a string, and the rest of the frame is needed. A
-            // request is not saved, since the host would approve something else than will run.
-            frames.extend(
-                EngineFrame::decode(&text)
-                    .ok()
-                    .filter(|frame| !matches!(frame, EngineFrame::ControlRequest(_))),
-            );
+        match str::from_utf8(line) {
+            Ok(text) if text.trim().is_empty() => {}
+            Ok(text) => frames.push(self.parse(text)),
+            Err(error) => {
+                let text = String::from_utf8_lossy(line);
+                frames.push(garbled(&text, &error));
+                // The damage is most likely inside a string, and the rest of the frame is needed. A
+                // request is not saved, since the host would approve something else than will run.
+                frames.extend(
+                    EngineFrame::decode(&text)
+                        .ok()
+                        .filter(|frame| !matches!(frame, EngineFrame::ControlRequest(_))),
+                );
+            }
         }
+    }
+
+    fn parse(&mut self, line: &str) -> EngineFrame {
+        let frame = EngineFrame::decode(line).unwrap_or_else(|error| garbled(line, &error));
+        if let EngineFrame::Message(Message::StreamEvent(event)) = &frame {
+            self.last_delta = Pattern::of(line, event);
+        }
+        frame
     }
 }
 
