@@ -4,6 +4,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use futures_util::future::try_join_all;
+use longrein_protocol::ContextDetail;
 use tokio::sync::Notify;
 use tokio::task::JoinSet;
 use tokio::time::sleep;
@@ -24,7 +25,11 @@ pub(super) trait Kept: Sized + Send + 'static {
 
 impl Kept for Warm {
     async fn start(options: Options) -> Result<Self> {
-        startup(options).await
+        let session = startup(options).await?;
+        // To answer, Claude Code builds a request, and so loads code that the first turn would
+        // wait for. It sends none. A session that refuses is only slower.
+        _ = session.get_context_usage(ContextDetail::Summary).await;
+        Ok(session)
     }
 
     fn controls(&self) -> &Controls {

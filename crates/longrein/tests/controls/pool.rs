@@ -38,6 +38,21 @@ async fn a_pool_hands_out_each_process_once_and_refills_to_its_size() {
 }
 
 #[tokio::test]
+async fn a_pooled_session_asks_the_model_just_what_a_cold_one_does() {
+    let scene = Scene::new([]).await;
+    scene.write("CLAUDE.md", "Keep it short.").unwrap();
+    let pool = Pool::start(scene.options(), sessions(1)).await.unwrap();
+    assert!(scene.api.requests().is_empty());
+
+    soon(pool.query("go").await.unwrap().finish()).await.unwrap();
+    soon(longrein::query("go", scene.options()).await.unwrap().finish()).await.unwrap();
+    let [pooled, cold] = &scene.api.requests()[..] else { panic!("not two requests") };
+    for part in ["system", "tools", "messages"] {
+        assert_eq!(pooled.body()[part], cold.body()[part], "{part}");
+    }
+}
+
+#[tokio::test]
 async fn dead_engines_are_replaced_also_after_failed_starts() {
     let scene = Scene::new([]).await;
     let (options, engines) = counted(&scene);
