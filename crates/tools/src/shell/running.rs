@@ -57,6 +57,8 @@ impl Running {
         capture: Capture,
     ) -> io::Result<Self> {
         let bash = env.find("bash").ok_or_else(|| io::Error::other("`bash` is not on PATH"))?;
+        // Without it, each bash would look the user up, and its programs would still not be told.
+        let shell = env.get("SHELL").map_or_else(|| bash.clone(), PathBuf::from);
         let (mut command, placeholders) = match sandbox {
             Some((sandbox, guard)) => {
                 let cwd = cwd.to_owned();
@@ -69,7 +71,7 @@ impl Running {
                 (command, Placeholders::default())
             }
         };
-        command.args(["-c", WRAPPER, "bash"]).current_dir(cwd).env("PWD", cwd);
+        command.args(["-c", WRAPPER, "bash"]).current_dir(cwd).env("PWD", cwd).env("SHELL", shell);
         let mut rest = script;
         while !rest.is_empty() {
             let (piece, after) = rest.split_at(rest.floor_char_boundary(limits::COMMAND_PIECE));

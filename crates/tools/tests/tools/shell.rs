@@ -59,6 +59,10 @@ async fn commands_get_the_sessions_variables_but_no_credentials() {
     let env = desk.stdout("env").await;
     assert!(env.contains("OWN=1") && env.contains("SOURCED=yes"), "{env}");
     assert!(!env.contains("dummy") && !env.contains("CARGO"), "{env}");
+    assert!(desk.stdout("printenv SHELL").await.ends_with("/bash"));
+
+    desk.workspace.set_env([("SHELL", "/bin/zsh")].into_iter().collect());
+    assert_eq!(desk.stdout("printenv SHELL").await, "/bin/zsh");
 }
 
 #[tokio::test]
