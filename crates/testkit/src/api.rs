@@ -24,7 +24,7 @@ const BACKLOG: u32 = 4096;
 /// else with `ok`.
 #[derive(Debug)]
 pub struct ScriptedApi {
-    address: SocketAddr,
+    pub(crate) address: SocketAddr,
     state: Arc<State>,
     server: AbortHandle,
 }

@@ -46,6 +46,8 @@ mod rules;
 mod script;
 mod sealed;
 mod server;
+#[cfg(feature = "_tls")]
+mod tls;
 
 pub use api::ScriptedApi;
 pub use needs::needs;
@@ -55,3 +57,5 @@ pub use postgres::Postgres;
 pub use reply::{Fault, Reply};
 pub use request::{Request, ToolResult};
 pub use sealed::Sealed;
+#[cfg(feature = "_tls")]
+pub use tls::TlsFront;

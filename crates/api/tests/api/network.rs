@@ -1,65 +1,26 @@
-use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
-
 use longrein_api::{Client, Http, Models};
-use longrein_testkit::ScriptedApi;
-use rustls::ServerConfig;
+use longrein_testkit::{ScriptedApi, TlsFront};
 use tempfile::NamedTempFile;
 use tokio::io::{AsyncWriteExt, copy_bidirectional};
 use tokio::net::TcpStream;
 use tokio::runtime::{Builder, Runtime};
-use tokio_rustls::TlsAcceptor;
 
 use crate::support::*;
 
-/// The scripted API behind TLS, with a certificate that no system trusts.
-struct Tls {
-    port: u16,
-    root: NamedTempFile,
-    connections: Arc<AtomicUsize>,
-}
-
-impl Tls {
-    async fn start(api: &ScriptedApi) -> Self {
-        let identity = rcgen::generate_simple_self_signed(["127.0.0.1".to_owned()]).unwrap();
-        let root = NamedTempFile::new().unwrap();
-        std::fs::write(&root, format!("\u{FEFF}{}", identity.cert.pem().replace('\n', "\r\n")))
-            .unwrap();
-        let provider = rustls::crypto::aws_lc_rs::default_provider();
-        let server = ServerConfig::builder_with_provider(provider.into())
-            .with_safe_default_protocol_versions()
-            .unwrap()
-            .with_no_client_auth()
-            .with_single_cert(
-                vec![identity.cert.into()],
-                identity.signing_key.serialize_der().try_into().unwrap(),
-            );
-        let acceptor = TlsAcceptor::from(Arc::new(server.unwrap()));
-        let ((listener, port), target) = (listen().await, api.url().replace("http://", ""));
-        let connections = Arc::new(AtomicUsize::new(0));
-        let count = Arc::clone(&connections);
-        tokio::spawn(async move {
-            while let Ok((stream, _)) = listener.accept().await {
-                count.fetch_add(1, Ordering::SeqCst);
-                let Ok(mut stream) = acceptor.accept(stream).await else { continue };
-                let mut api = TcpStream::connect(&target).await.unwrap();
-                tokio::spawn(async move { copy_bidirectional(&mut stream, &mut api).await });
-            }
-        });
-        Self { port, root, connections }
-    }
-
-    fn url(&self) -> String {
-        format!("https://127.0.0.1:{}", self.port)
-    }
+/// Its certificate, as an editor on Windows would save it.
+fn root_file(tls: &TlsFront) -> NamedTempFile {
+    let root = NamedTempFile::new().unwrap();
+    std::fs::write(&root, format!("\u{FEFF}{}", tls.certificate.replace('\n', "\r\n"))).unwrap();
+    root
 }
 
 #[tokio::test]
 async fn extra_roots_are_trusted_by_their_session_alone() {
     let api = ScriptedApi::start([]).await.unwrap();
-    let tls = Tls::start(&api).await;
+    let tls = TlsFront::start(&api).await.unwrap();
+    let root = root_file(&tls);
     let (plain, mut trusting) = (config(&tls.url()), config(&tls.url()));
-    trusting.env.set("NODE_EXTRA_CA_CERTS", tls.root.path());
+    trusting.env.set("NODE_EXTRA_CA_CERTS", root.path());
     let http = Http::default();
     let ask = |config| {
         let client = Client::new(&http, &Models::default(), config).unwrap();
@@ -68,7 +29,7 @@ async fn extra_roots_are_trusted_by_their_session_alone() {
     for _ in 0..3 {
         assert_eq!(text(&ask(&trusting).finish().await.unwrap()), "ok");
     }
-    assert_eq!(tls.connections.load(Ordering::SeqCst), 1);
+    assert_eq!(tls.connections(), 1);
     let error = ask(&plain).next().await.unwrap().unwrap_err();
     assert!(error.message().contains("certificate"), "{error}");
 }
@@ -76,9 +37,10 @@ async fn extra_roots_are_trusted_by_their_session_alone() {
 #[tokio::test]
 async fn https_is_tunnelled_through_the_proxy() {
     let api = ScriptedApi::start([]).await.unwrap();
-    let (tls, (listener, port)) = (Tls::start(&api).await, listen().await);
+    let (tls, (listener, port)) = (TlsFront::start(&api).await.unwrap(), listen().await);
+    let root = root_file(&tls);
     let mut config = config(&tls.url());
-    config.env.set("NODE_EXTRA_CA_CERTS", tls.root.path());
+    config.env.set("NODE_EXTRA_CA_CERTS", root.path());
     config.env.set("HTTPS_PROXY", format!("http://me:pw@127.0.0.1:{port}"));
     let proxy = async {
         let (mut stream, _) = listener.accept().await.unwrap();
