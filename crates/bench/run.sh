@@ -2,6 +2,7 @@
 # Builds and runs the benchmark. Arguments pick workloads.
 set -eu
 cd "$(dirname "$0")/../.."
-cargo build --release --bin longrein-bench --bin longrein --bin longrein-engine \
-  --package longrein-bench --package longrein-cli
+# The executables are built as they are installed, and the library as a user's program would be.
+cargo build --profile release-lto --package longrein-cli
+cargo build --release --package longrein-bench --bin longrein-bench
 exec "${CARGO_TARGET_DIR:-target}/release/longrein-bench" "$@"

@@ -1,6 +1,7 @@
 // The official TypeScript SDK's side of a job: node host.mjs SDK_DIRECTORY JOB
 import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
+import { setTimeout as sleep } from "node:timers/promises";
 import { pathToFileURL } from "node:url";
 
 const entry = pathToFileURL(`${process.argv[2]}/sdk.mjs`);
@@ -28,14 +29,21 @@ function options(count) {
   };
 }
 
+/** @param {string | { text: string }[]} content */
+const textOf = (content) => (typeof content === "string" ? content : content.map((part) => part.text).join("\n"));
+
 async function query() {
-  const seen = { text: "", deltas: 0, tool_results: 0, callbacks: 0 };
-  for await (const message of sdk.query({ prompt: "go", options: options(() => seen.callbacks++) })) {
+  const seen = { text: "", result_ms: 0, deltas: 0, tool_results: /** @type {string[]} */ ([]), callbacks: 0 };
+  const chosen = { options: options(() => seen.callbacks++) };
+  const warm = work.warmth === "session" && (await sdk.startup(chosen));
+  if (warm) await sleep(1000);
+  const began = performance.now();
+  for await (const message of warm ? warm.query("go") : sdk.query({ prompt: "go", ...chosen })) {
     if (message.type === "stream_event" && message.event.delta?.type === "text_delta") seen.deltas += 1;
-    if (message.type === "result") seen.text = message.result;
+    if (message.type === "result") [seen.text, seen.result_ms] = [message.result, performance.now() - began];
     if (message.type !== "user") continue;
     for (const block of message.message.content) {
-      if (block.type === "tool_result" && !block.is_error) seen.tool_results += 1;
+      if (block.type === "tool_result" && !block.is_error) seen.tool_results.push(textOf(block.content));
     }
   }
   return seen;

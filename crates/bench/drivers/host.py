@@ -45,21 +45,26 @@ def options(seen: Counter[str]) -> sdk.ClaudeAgentOptions:
     return chosen
 
 
+def text_of(content: str | list[dict[str, Any]] | None) -> str:
+    return content if isinstance(content, str) else "\n".join(p["text"] for p in content or [])
+
+
 async def query() -> dict[str, object]:
-    seen, text = Counter[str](), None
+    seen, text, results = Counter[str](), None, list[str]()
     async with sdk.ClaudeSDKClient(options(seen)) as client:
         await client.query("go")
         async for message in client.receive_response():
             if isinstance(message, sdk.StreamEvent):
                 seen["deltas"] += message.event.get("delta", {}).get("type") == "text_delta"
             elif isinstance(message, sdk.UserMessage):
-                seen["tool_results"] += sum(
-                    isinstance(block, sdk.ToolResultBlock) and not block.is_error
+                results.extend(
+                    text_of(block.content)
                     for block in message.content
+                    if isinstance(block, sdk.ToolResultBlock) and not block.is_error
                 )
             elif isinstance(message, sdk.ResultMessage):
                 text = message.result
-    return {"text": text, **seen}
+    return {"text": text, "tool_results": results, **seen}
 
 
 async def work() -> dict[str, object]:

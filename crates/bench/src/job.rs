@@ -13,13 +13,28 @@ pub struct Job {
     /// How often to do the work.
     pub runs: usize,
     pub at_once: usize,
+    /// Where sessions are kept, if not in the usual files. Only longrein takes this.
+    pub store: Option<Store>,
     pub work: Work,
 }
 
 impl Job {
     pub fn new(runs: usize, work: impl Into<Work>) -> Self {
-        Self { cli: None, runs, at_once: 1, work: work.into() }
+        Self { cli: None, runs, at_once: 1, store: None, work: work.into() }
     }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub enum Store {
+    Files {
+        dir: PathBuf,
+        fsync: bool,
+    },
+    /// It starts with a copy of the usual files.
+    Memory,
+    Postgres {
+        url: String,
+    },
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -57,6 +72,18 @@ pub struct Query {
     pub echo: bool,
     /// How many fields the output schema has, if there is one. Only longrein takes this.
     pub schema_fields: usize,
+    pub warmth: Warmth,
+}
+
+/// What is running before the prompt is known.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Warmth {
+    #[default]
+    Cold,
+    Session,
+    /// An engine that does not know its directory yet. Only longrein takes this.
+    Spare,
 }
 
 impl From<Query> for Work {
@@ -81,11 +108,13 @@ pub struct Sample {
 #[serde(default)]
 pub struct Run {
     pub wall_ms: f64,
+    /// From the prompt to the result. Python does not report it.
+    pub result_ms: f64,
     /// A query's result, a fork's id, or a line for each session or message.
     pub text: String,
     pub deltas: usize,
-    /// Tool results that are not errors.
-    pub tool_results: usize,
+    /// The text of each tool result that is not an error.
+    pub tool_results: Vec<String>,
     /// Calls of the approval callback, the hook and the tool.
     pub callbacks: usize,
 }

@@ -1,7 +1,10 @@
-//! Runs the job in its argument on the CLI engine.
+//! Runs a job on longrein with its default features.
+
+use longrein::Options;
+use longrein::sessions::Sessions;
+use longrein_bench::{Result, host, serve};
 
 #[tokio::main]
-async fn main() -> Result<(), longrein::BoxError> {
-    let job = std::env::args().nth(1).ok_or("there is no job")?;
-    longrein_bench::run(&job, longrein::Options::new()).await
+async fn main() -> Result {
+    serve(async |job| host::run(&job, Options::new(), &Sessions::local()?).await).await
 }

@@ -4,20 +4,22 @@ use std::ffi::OsStr;
 use std::ops::Deref;
 use std::time::Instant;
 
-use longrein::{Engine, Options};
 use longrein_bench::job::{Job, Run, Sample};
 use longrein_bench::millis;
-use longrein_testkit::{Reply, ScriptedApi, Sealed, pinned_cli};
+use longrein_testkit::{Reply, ScriptedApi, Sealed, TlsFront};
 use serde_json::json;
 
 use crate::Result;
 use crate::contender::Contender;
-use crate::report::{median, table};
+use crate::report::{Samples, median, table};
 
 /// How every script ends.
 pub(crate) const ANSWER: &str = "done";
 const NOTES: &str = "notes.txt";
-const ROUNDS: usize = 3;
+const ROOT_CERTIFICATE: &str = "root.pem";
+pub(crate) const ROUNDS: usize = 3;
+/// For short work, whose ratios a passing load would otherwise sway.
+pub(crate) const MANY_ROUNDS: usize = 7;
 
 /// Whether a run's result is right.
 pub(crate) type Check<'a> = &'a dyn Fn(&Run) -> bool;
@@ -25,6 +27,9 @@ pub(crate) type Check<'a> = &'a dyn Fn(&Run) -> bool;
 /// It dereferences to its files.
 pub(crate) struct Arena {
     pub(crate) api: ScriptedApi,
+    /// How often the contenders take turns.
+    pub(crate) rounds: usize,
+    tls: Option<TlsFront>,
     sealed: Sealed,
 }
 
@@ -37,14 +42,15 @@ impl Arena {
 
     pub(crate) fn on(api: ScriptedApi) -> Result<Self> {
         let sealed = Sealed::new(&api)?;
-        sealed.write(NOTES, "A line of an ordinary source file, about so long.\n".repeat(1100))?;
-        Ok(Self { api, sealed })
+        sealed.write(NOTES, String::from_iter((1..=1100).map(note)))?;
+        Ok(Self { api, rounds: ROUNDS, tls: None, sealed })
     }
 
-    /// Options for a session in this process.
-    pub(crate) fn options(&self, engine: Engine) -> Result<Options> {
-        let options = Options::new().engine(engine).cwd(self.cwd()).env_clear().envs(self.env());
-        Ok(if engine == Engine::Cli { options.cli_path(pinned_cli()?) } else { options })
+    /// Makes the hosts reach the API by HTTPS.
+    pub(crate) async fn use_tls(&mut self) -> Result {
+        let front = self.tls.insert(TlsFront::start(&self.api).await?);
+        self.sealed.write(ROOT_CERTIFICATE, &front.certificate)?;
+        Ok(())
     }
 
     /// The size of the newest request, in bytes.
@@ -53,7 +59,7 @@ impl Arena {
         Ok(request.header("content-length").ok_or("a request has no length")?.parse()?)
     }
 
-    /// Prints the medians of some rounds, in each of which the contenders take turns.
+    /// Prints the contenders' medians at `job`.
     pub(crate) async fn race(
         &self,
         title: &str,
@@ -61,30 +67,41 @@ impl Arena {
         job: &Job,
         check: Check<'_>,
     ) -> Result {
-        let mut samples: Vec<_> = contenders.iter().map(|who| (*who, Vec::new())).collect();
-        for _ in 0..ROUNDS {
-            for (contender, samples) in &mut samples {
-                samples.push(self.run(*contender, job, check).await?);
-            }
-        }
-        let rows = samples.iter().map(|(contender, samples)| {
+        let entrants = Vec::from_iter(contenders.iter().map(|&who| (who, job.clone())));
+        let samples = self.take_turns(&entrants, check).await?;
+        let rows = contenders.iter().zip(samples).map(|(contender, samples)| {
             contender.row([
-                median(samples.iter().flat_map(|sample| &sample.runs).map(|run| run.wall_ms)),
-                median(samples.iter().map(|sample| sample.cpu_ms / job.runs as f64)),
-                median(samples.iter().map(|sample| sample.peak_mb)),
-                median(samples.iter().map(|sample| sample.private_mb)),
+                samples.of_runs(|run| run.wall_ms),
+                samples.of_hosts(|host| host.cpu_ms / job.runs as f64),
+                samples.of_hosts(|host| host.peak_mb),
+                samples.of_hosts(|host| host.private_mb),
             ])
         });
         table(title, ["wall ms", "host CPU ms", "host peak MB", "private MB"], rows);
         Ok(())
     }
 
-    pub(crate) async fn run(&self, who: Contender, job: &Job, check: Check<'_>) -> Result<Sample> {
-        let (program, mut args) = who.host()?;
-        args.push(serde_json::to_string(&Job { cli: who.cli()?, ..job.clone() })?.into());
+    /// Runs some rounds, in each of which every contender does its job.
+    pub(crate) async fn take_turns(
+        &self,
+        entrants: &[(Contender, Job)],
+        check: Check<'_>,
+    ) -> Result<Vec<Samples>> {
+        let mut all = Vec::from_iter(entrants.iter().map(|_| Samples::default()));
+        for _ in 0..self.rounds {
+            for ((who, job), samples) in entrants.iter().zip(&mut all) {
+                samples.extend(self.run(*who, job, check).await?);
+            }
+        }
+        Ok(all)
+    }
+
+    /// Runs one host, once.
+    pub(crate) async fn run(&self, who: Contender, job: &Job, check: Check<'_>) -> Result<Samples> {
+        let (program, args) = who.command(job)?;
         let sample: Sample = serde_json::from_str(&self.output(program, &args).await?)?;
         match sample.runs.iter().find(|run| !check(run)) {
-            None if sample.runs.len() == job.runs => Ok(sample),
+            None if sample.runs.len() == job.runs => Ok(sample.into()),
             wrong => {
                 Err(format!("{who:?} gave a wrong result: {:.600}", format!("{wrong:?}")).into())
             }
@@ -110,12 +127,17 @@ impl Arena {
         Ok(median(times))
     }
 
-    async fn output(
+    /// What a process prints, if it succeeds.
+    pub(crate) async fn output(
         &self,
         program: impl AsRef<OsStr>,
         args: &[impl AsRef<OsStr>],
     ) -> Result<String> {
         let mut command = tokio::process::Command::from(self.command(&program));
+        if let Some(front) = &self.tls {
+            command.env("ANTHROPIC_BASE_URL", front.url());
+            command.env("NODE_EXTRA_CA_CERTS", self.path(ROOT_CERTIFICATE));
+        }
         let output = command.args(args).stdin(std::process::Stdio::null()).output().await?;
         if !output.status.success() {
             let (name, stderr) =
@@ -140,7 +162,22 @@ pub(crate) fn reads(count: usize, lines: usize) -> impl Iterator<Item = Reply> {
     (1..=count).map(move |offset| Reply::tool("Read", input(offset)))
 }
 
+fn note(line: usize) -> String {
+    format!("Line {line:04} of an ordinary file, about so long.\n")
+}
+
+/// Passes a run that was shown just the lines that [`reads`] asks for.
+pub(crate) fn has_read(count: usize, lines: usize) -> impl Fn(&Run) -> bool {
+    let shows = move |(result, first): (&String, usize)| {
+        let shown = result.lines().filter_map(|line| Some(&line[line.find("Line ")?..]));
+        shown.map(|line| format!("{line}\n")).eq((first..first + lines).map(note))
+    };
+    move |run| answered(count, 0)(run) && run.tool_results.iter().zip(1..).all(shows)
+}
+
 /// Passes a run that gave [`ANSWER`] after so many tool results and callbacks.
 pub(crate) fn answered(tool_results: usize, callbacks: usize) -> impl Fn(&Run) -> bool {
-    move |run| (&*run.text, run.tool_results, run.callbacks) == (ANSWER, tool_results, callbacks)
+    move |run| {
+        (&*run.text, run.tool_results.len(), run.callbacks) == (ANSWER, tool_results, callbacks)
+    }
 }

@@ -6,23 +6,24 @@ use std::sync::OnceLock;
 
 use crate::Result;
 
-const HOST: &str = "longrein-bench-host";
+pub(crate) const HOST: &str = "longrein-bench-host";
+pub(crate) const BARE_HOST: &str = "longrein-bench-bare";
 
-/// An executable that was built together with this one.
-pub(crate) fn sibling(name: &str) -> Result<PathBuf> {
-    Ok(std::env::current_exe()?.with_file_name(name))
+/// One of the executables that `run.sh` has built.
+pub(crate) fn executable(name: &str) -> Result<PathBuf> {
+    Ok(std::env::current_exe()?.with_file_name("../release-lto").join(name))
 }
 
-/// Where [`HOST`] is built. It is built alone, or cargo would give it this program's features.
+/// Where the hosts are built. They are built alone, or cargo would give them this program's features.
 pub(crate) fn host_target() -> Result<PathBuf> {
-    sibling("default-features")
+    Ok(std::env::current_exe()?.with_file_name("default-features"))
 }
 
-pub(crate) fn build_host(profile: &str) -> Result {
-    cargo(&["build", "--no-default-features", "--profile", profile])
+pub(crate) fn build_host(name: &str, profile: &str) -> Result {
+    cargo(&["build", "--no-default-features", "--bin", name, "--profile", profile])
 }
 
-/// Removes what was built of [`HOST`] itself, and leaves its dependencies.
+/// Removes what was built of the hosts themselves, and leaves their dependencies.
 pub(crate) fn clean_host(profile: &str) -> Result {
     cargo(&["clean", "--profile", profile])
 }
@@ -39,10 +40,10 @@ fn cargo(args: &[&str]) -> Result {
     }
 }
 
-/// A release build of [`HOST`].
-pub(crate) fn host() -> Result<PathBuf> {
+/// A release build of [`HOST`] or [`BARE_HOST`].
+pub(crate) fn host(name: &str) -> Result<PathBuf> {
     static BUILT: OnceLock<Result> = OnceLock::new();
-    let built = BUILT.get_or_init(|| build_host("release"));
-    built.as_ref().map_err(ToString::to_string)?;
-    Ok(host_target()?.join("release").join(HOST))
+    let build = || [HOST, BARE_HOST].iter().try_for_each(|name| build_host(name, "release"));
+    BUILT.get_or_init(build).as_ref().map_err(ToString::to_string)?;
+    Ok(host_target()?.join("release").join(name))
 }

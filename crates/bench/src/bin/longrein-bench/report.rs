@@ -1,5 +1,33 @@
 //! Figures, each beside the best of its references.
 
+use longrein_bench::job::{Run, Sample};
+
+/// What one contender's hosts have reported.
+#[derive(Default)]
+pub(crate) struct Samples(Vec<Sample>);
+
+impl Samples {
+    pub(crate) fn extend(&mut self, more: Self) {
+        self.0.extend(more.0);
+    }
+
+    /// The median of a figure that each run has.
+    pub(crate) fn of_runs(&self, figure: impl Fn(&Run) -> f64) -> f64 {
+        median(self.0.iter().flat_map(|sample| &sample.runs).map(figure))
+    }
+
+    /// The median of a figure that each host has.
+    pub(crate) fn of_hosts(&self, figure: impl Fn(&Sample) -> f64) -> f64 {
+        median(self.0.iter().map(figure))
+    }
+}
+
+impl From<Sample> for Samples {
+    fn from(sample: Sample) -> Self {
+        Self(vec![sample])
+    }
+}
+
 pub(crate) struct Row<const N: usize> {
     name: String,
     figures: [f64; N],

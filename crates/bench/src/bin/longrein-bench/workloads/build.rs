@@ -13,7 +13,7 @@ pub(super) async fn clean_builds() -> Result {
     for profile in ["dev", "release"] {
         let build = || {
             let began = Instant::now();
-            cargo::build_host(profile).map(|()| began.elapsed().as_secs_f64())
+            cargo::build_host(cargo::HOST, profile).map(|()| began.elapsed().as_secs_f64())
         };
         let all = build()?;
         cargo::clean_host(profile)?;

@@ -1,6 +1,6 @@
 //! Turns that each go through the host's own code.
 
-use longrein_bench::job::{Job, Query};
+use longrein_bench::job::{Job, Query, Run};
 use longrein_testkit::Reply;
 use serde_json::json;
 
@@ -18,11 +18,11 @@ pub(super) async fn round_trips() -> Result {
         ("The same, each with a hook and an approval", 30, 20, gated.clone(), 3),
         ("10 such calls with 20 KB of input and output", 10, 20_000, gated, 3),
     ] {
-        let call = Reply::tool(ECHO, json!({ "text": "word ".repeat(bytes / 5) }));
-        let arena = Arena::new(vec![call; calls]).await?;
-        arena
-            .race(title, Contender::ALL, &Job::new(2, query), &answered(calls, calls * each))
-            .await?;
+        let text = "word,".repeat(bytes / 5);
+        let arena = Arena::new(vec![Reply::tool(ECHO, json!({ "text": text })); calls]).await?;
+        let echoed = |run: &Run| run.tool_results.iter().all(|result| result.contains(&text));
+        let check = |run: &Run| answered(calls, calls * each)(run) && echoed(run);
+        arena.race(title, Contender::ALL, &Job::new(2, query), &check).await?;
     }
     Ok(())
 }

@@ -10,7 +10,7 @@ use crate::{Result, cargo};
 
 pub(super) async fn executables() -> Result {
     let (arena, longrein, cli) =
-        (Arena::new([]).await?, cargo::sibling("longrein")?, pinned_cli()?);
+        (Arena::new([]).await?, cargo::executable("longrein")?, pinned_cli()?);
     let answers = |output: &str| output.trim() == ANSWER;
     let on_cli = ["run", "--cli", &cli.to_string_lossy(), "go"];
     let rows = [

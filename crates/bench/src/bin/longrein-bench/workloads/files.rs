@@ -1,13 +1,15 @@
 //! The file tools on large inputs, each in a whole session.
 
+use std::collections::HashSet;
+
 use longrein_bench::job::{Job, Query, Run};
 use longrein_testkit::{Reply, ScriptedApi};
 use serde_json::json;
 
 use crate::Result;
-use crate::arena::{Arena, answered};
+use crate::arena::{Arena, ROUNDS, answered};
 use crate::contender::Contender::{Embedded, TypeScript};
-use crate::report::{Row, median, table};
+use crate::report::{Row, Samples, median, table};
 
 const FILES: usize = 50_000;
 const LINE: &str = "fn filler(argument: usize) -> usize { argument }\n";
@@ -27,22 +29,30 @@ pub(super) async fn search() -> Result {
     let ripgrep = which::which("rg").map_err(|error| format!("rg: {error}"))?;
     let grep = ["--hidden", "--files-with-matches"].as_slice();
     let glob = ["--hidden", "--no-ignore", "--files", "--glob"].as_slice();
-    for (tool, pattern, flags, found, proof) in [
-        ("Grep", "needle", grep, FILES / 500, "/49500.rs"),
-        ("Grep", "filler", grep, FILES, "of 50000"),
-        ("Glob", "*7.rs", glob, FILES / 10, "of 5000."),
+    // A tool counts all matches, but lists only the first.
+    for (tool, pattern, flags, found, listed) in [
+        ("Grep", "needle", grep, FILES / 500, FILES / 500),
+        ("Grep", "filler", grep, FILES, 250),
+        ("Glob", "*7.rs", glob, FILES / 10, 100),
     ] {
         arena.api.on("go", [Reply::tool(tool, json!({ "pattern": pattern, "path": "tree" }))]);
         let (job, args) = (Job::new(9, allowing(&[tool])), [flags, &[pattern, "tree"]].concat());
-        let check = |run: &Run| run.text.contains(proof);
-        let (mut theirs, mut ours) = (Vec::new(), Vec::new());
-        for _ in 0..3 {
+        let matches = arena.output(&ripgrep, &args).await?;
+        let matches = HashSet::<_>::from_iter(matches.lines());
+        let check = |run: &Run| {
+            let names = run.text.split_whitespace().filter_map(|it| Some(&it[it.find("tree/")?..]));
+            let names = HashSet::from_iter(names);
+            names.len() == listed
+                && names.is_subset(&matches)
+                && (listed == found || run.text.contains(&format!("of {found}")))
+        };
+        let (mut theirs, mut ours) = (Vec::new(), Samples::default());
+        for _ in 0..ROUNDS {
             theirs.push(arena.time(&ripgrep, &args, |names| names.lines().count() == found).await?);
-            ours.extend(
-                arena.run(Embedded, &job, &check).await?.runs.iter().map(|run| run.wall_ms),
-            );
+            ours.extend(arena.run(Embedded, &job, &check).await?);
         }
-        let rows = [Row::reference("ripgrep", [median(theirs)]), Embedded.row([median(ours)])];
+        let ours = Embedded.row([ours.of_runs(|run| run.wall_ms)]);
+        let rows = [Row::reference("ripgrep", [median(theirs)]), ours];
         table(&format!("{tool} {pattern}: {found} of {FILES} files"), ["wall ms"], rows);
     }
     Ok(())
@@ -55,11 +65,12 @@ pub(super) async fn edit() -> Result {
     for (title, lines) in [("Two edits of a 3 KB file", 30), ("Two edits of a 20 MB file", 205_000)]
     {
         let read = Reply::tool("Read", json!({ "file_path": "code.rs", "limit": 5 }));
-        let arena = Arena::new([read, change("<0>", "<1>"), change("<1>", "<0>")]).await?;
-        let code = format!("{0}<0>\n{0}", LINE.repeat(lines));
-        arena.write("code.rs", &code)?;
-        let check =
-            |run: &Run| answered(3, 0)(run) && arena.read("code.rs").is_ok_and(|now| now == code);
+        let arena = Arena::new([read, change("<0>", "<1>"), change("<1>", "<2>")]).await?;
+        let code = |mark| format!("{0}{mark}\n{0}", LINE.repeat(lines));
+        let reset = || arena.write("code.rs", code("<0>"));
+        reset()?;
+        let is_edited = || arena.read("code.rs").is_ok_and(|now| now == code("<2>"));
+        let check = |run: &Run| answered(3, 0)(run) && is_edited() && reset().is_ok();
         let job = Job::new(1, allowing(&["Edit"]));
         arena.race(title, &[TypeScript, Embedded], &job, &check).await?;
     }

@@ -5,9 +5,9 @@ use longrein_testkit::Reply;
 use serde_json::json;
 
 use crate::Result;
-use crate::arena::Arena;
+use crate::arena::{Arena, ROUNDS};
 use crate::contender::Contender::{self, Cli, Embedded};
-use crate::report::{Row, median, table};
+use crate::report::{Row, Samples, table};
 use crate::transcript::Transcript;
 
 const LINE: &str = "A line of forty bytes, with its ending.\n";
@@ -47,26 +47,31 @@ pub(super) async fn tenfold() -> Result {
 
 /// `size` counts lines, or else files, rules or fields.
 async fn cost(contender: Contender, input: Input, size: usize) -> Result<[f64; 2]> {
-    let mut samples = Vec::new();
-    for _ in 0..3 {
-        let replies = script(input, size);
-        let calls = if matches!(input, Input::Reply) { 0 } else { replies.len() };
-        let arena = Arena::new(replies).await?;
+    let mut samples = Samples::default();
+    for _ in 0..ROUNDS {
+        let arena = Arena::new(script(input, size)).await?;
         let job = Job::new(1, prepare(&arena, input, size)?);
-        let check = |run: &Run| {
-            run.tool_results == calls
-                && match input {
-                    Input::Reply => run.text.len() == size * LINE.len(),
-                    Input::Imports | Input::Schema | Input::Transcript => {
-                        arena.request_size().is_ok_and(|bytes| bytes > (size * 10) as f64)
-                    }
-                    _ => true,
-                }
-        };
-        samples.push(arena.run(contender, &job, &check).await?);
+        samples
+            .extend(arena.run(contender, &job, &|run| is_right(&arena, input, size, run)).await?);
     }
-    let [cpu, memory] = [0, 1].map(|at| samples.iter().map(move |it| [it.cpu_ms, it.peak_mb][at]));
-    Ok([median(cpu), median(memory)])
+    Ok([samples.of_hosts(|host| host.cpu_ms), samples.of_hosts(|host| host.peak_mb)])
+}
+
+fn is_right(arena: &Arena, input: Input, size: usize, run: &Run) -> bool {
+    let holds = |file, text: String| arena.read(file).is_ok_and(|found| found == text);
+    let was_sent = arena.request_size().is_ok_and(|bytes| bytes > (size * 10) as f64);
+    match input {
+        Input::Reply => run.text == LINE.repeat(size),
+        Input::WrittenText => holds("new", LINE.repeat(size)),
+        Input::EditedFile => holds("old", LINE.repeat(size) + ">"),
+        Input::CommandOutput => {
+            matches!(&run.tool_results[..], [shown] if shown.contains("y\ny\n"))
+        }
+        // The first of the two commands matches the last rule.
+        Input::Rules => !arena.path("denied").exists() && arena.path("allowed").exists(),
+        Input::Schema => was_sent && run.tool_results.len() == 1,
+        Input::Imports | Input::Transcript => was_sent,
+    }
 }
 
 fn script(input: Input, size: usize) -> Vec<Reply> {
@@ -84,7 +89,7 @@ fn script(input: Input, size: usize) -> Vec<Reply> {
             ),
         ],
         Input::CommandOutput => vec![bash(format!("yes | head -c {}", size * LINE.len()))],
-        Input::Rules => vec![bash("touch file".into())],
+        Input::Rules => vec![bash("touch denied".into()), bash("touch allowed".into())],
         Input::Schema => vec![Reply::tool("StructuredOutput", json!({ "field0": "value" }))],
         Input::Imports | Input::Transcript => vec![],
     }
@@ -103,7 +108,8 @@ fn prepare(arena: &Arena, input: Input, size: usize) -> Result<Query> {
             arena.write("CLAUDE.md", String::from_iter((0..size).map(|n| format!("@{n}.md\n"))))?;
         }
         Input::Rules => {
-            let deny = Vec::from_iter((0..size).map(|n| format!("Bash(program{n} *)")));
+            let mut deny = Vec::from_iter((1..size).map(|n| format!("Bash(program{n} *)")));
+            deny.push("Bash(touch denied)".into());
             settings["permissions"] = json!({ "deny": deny });
         }
         Input::Schema => query.schema_fields = size,

@@ -1,9 +1,9 @@
 //! What a session costs while it waits for its next prompt.
 
-use longrein::{Client, Engine};
+use longrein::{Client, Options};
 use longrein_bench::job::{Job, Work};
 use longrein_bench::usage;
-use longrein_testkit::Reply;
+use longrein_testkit::{Reply, pinned_cli};
 
 use crate::Result;
 use crate::arena::Arena;
@@ -14,11 +14,13 @@ const TURNS: usize = 10;
 const SESSIONS: usize = 2000;
 
 pub(super) async fn waiting_sessions() -> Result {
-    let answer = "A paragraph of an ordinary answer. ".repeat(30);
-    let arena = Arena::new(vec![Reply::text(&answer); TURNS]).await?;
+    // The last answer comes only to a request that holds all the earlier ones.
+    let answer = |turn| format!("Paragraph {turn} of an ordinary answer. ").repeat(30);
+    let arena = Arena::new((1..=TURNS).map(answer).map(Reply::text)).await?;
 
     // Under any SDK, a session on Claude Code is that process. Its shared pages are left out.
-    let client = Client::connect(arena.options(Engine::Cli)?).await?;
+    let options = Options::new().cwd(arena.cwd()).env_clear().envs(arena.env());
+    let client = Client::connect(options.cli_path(pinned_cli()?)).await?;
     for _ in 0..TURNS {
         client.send("go").await?.finish().await?;
     }
@@ -27,7 +29,8 @@ pub(super) async fn waiting_sessions() -> Result {
     client.close().await?;
 
     let job = Job { at_once: 8, ..Job::new(SESSIONS, Work::Converse { turns: TURNS }) };
-    let all = arena.run(Contender::Embedded, &job, &|run| run.text == answer).await?.peak_mb;
+    let sample = arena.run(Contender::Embedded, &job, &|run| run.text == answer(TURNS)).await?;
+    let all = sample.of_hosts(|host| host.peak_mb);
     let rows = [
         Row::reference("Claude Code", [official]),
         Contender::Embedded.row([all / SESSIONS as f64]),

@@ -1,21 +1,25 @@
 //! Whole runs, on every contender in turn.
 
-use longrein_bench::job::{Job, Query};
+use longrein_bench::job::{Job, Query, Run};
 use longrein_testkit::{Reply, ScriptedApi};
 use serde_json::json;
 
 use crate::Result;
-use crate::arena::{ANSWER, Arena, answered, reads};
-use crate::contender::Contender::{self, Embedded, Python, TypeScript};
-use crate::report::table;
+use crate::arena::{ANSWER, Arena, MANY_ROUNDS, ROUNDS, answered, has_read, reads};
+use crate::contender::Contender::{self, Bare, Cli, Embedded, Python, TypeScript, TypeScriptAlone};
+use crate::report::{Samples, table};
 
 fn queries(runs: usize) -> Job {
     Job::new(runs, Query::default())
 }
 
 pub(super) async fn one_reply() -> Result {
-    let (arena, check) = (Arena::new([]).await?, answered(0, 0));
-    arena.race("A new session to its result", Contender::ALL, &queries(9), &check).await?;
+    let (mut arena, check) = (Arena::new([]).await?, answered(0, 0));
+    arena.rounds = MANY_ROUNDS;
+    let with_floors = [Contender::ALL, &[Bare, TypeScriptAlone]].concat();
+    arena.race("A new session to its result", &with_floors, &queries(9), &check).await?;
+    let loaded = arena.run(Cli, &queries(0), &check).await?.of_hosts(|host| host.peak_mb);
+    println!("  With no query at all, longrein's host peaks at {loaded:.1} MB");
 
     let mut rows = Vec::new();
     for contender in [TypeScript, Embedded] {
@@ -23,56 +27,84 @@ pub(super) async fn one_reply() -> Result {
         rows.push(contender.row([arena.request_size()? / 1e3]));
     }
     table("The first request", ["KB"], rows);
-    Ok(())
+
+    arena.use_tls().await?;
+    arena
+        .race("The first session of a process, by HTTPS", Contender::ALL, &queries(1), &check)
+        .await
 }
 
 pub(super) async fn read_turns() -> Result {
     let arena = Arena::new(reads(50, 40)).await?;
-    arena.race("50 Read turns", Contender::ALL, &queries(3), &answered(50, 0)).await
+    arena.race("50 Read turns", Contender::ALL, &queries(3), &has_read(50, 40)).await
 }
 
 pub(super) async fn bash_turns() -> Result {
-    let commands: Vec<_> = (0..20).map(|number| format!("touch file-{number}")).collect();
-    let calls = commands.iter().map(|command| Reply::tool("Bash", json!({ "command": command })));
-    let arena = Arena::new(calls).await?;
+    let call =
+        |number| Reply::tool("Bash", json!({ "command": format!("mktemp {number}-XXXXXX") }));
+    let mut arena = Arena::new((0..20).map(call)).await?;
+    arena.rounds = MANY_ROUNDS;
     let job = Job::new(3, Query { approve: true, ..Query::default() });
-    arena.race("20 approved Bash turns", Contender::ALL, &job, &answered(20, 20)).await
+    let made = |name: &String| std::fs::remove_file(arena.path(name.trim())).is_ok();
+    let check = |run: &Run| answered(20, 20)(run) && run.tool_results.iter().all(made);
+    arena.race("20 approved Bash turns", Contender::ALL, &job, &check).await?;
+
+    // A tool's shell must outlive its command, to say where that ended.
+    let alone = ["-c", "mktemp 0-XXXXXX && pwd"];
+    let shell = arena.time("/bin/bash", &alone, |output| output.lines().count() == 2).await?;
+    println!("  The floor, 20 such shells with no agent, is {:.0} ms", shell * 20.0);
+    Ok(())
 }
 
 pub(super) async fn stream() -> Result {
-    for (title, events, runs) in [("20,000 deltas", 20_000, 3), ("200,000 deltas", 200_000, 1)] {
+    let (with_floor, hosts) = ([Contender::ALL, &[Bare]].concat(), [TypeScript, Python, Cli, Bare]);
+    for (title, events, runs, contenders, cli) in [
+        ("20,000 deltas", 20_000, 3, Contender::ALL, None),
+        ("200,000 deltas", 200_000, 1, &with_floor, None),
+        ("200,000 deltas in one burst", 200_000, 1, &hosts, Some(std::env::current_exe()?)),
+    ] {
         let arena = Arena::new([Reply::deltas(events, "word ")]).await?;
-        let job = Job::new(runs, Query { partial_messages: true, ..Query::default() });
+        let job =
+            Job { cli, ..Job::new(runs, Query { partial_messages: true, ..Query::default() }) };
         let text = "word ".repeat(events);
         arena
-            .race(title, Contender::ALL, &job, &|run| run.deltas == events && run.text == text)
+            .race(title, contenders, &job, &|run| run.deltas == events && run.text == text)
             .await?;
     }
     Ok(())
 }
 
+/// Each contender runs for a few seconds, with more sessions at once than there are cores.
 pub(super) async fn throughput() -> Result {
-    let mut rows = Vec::new();
-    for (contender, runs, at_once) in [(TypeScript, 24, 4), (Python, 24, 4), (Embedded, 5000, 32)] {
-        let (arena, job) = (Arena::new([]).await?, Job { at_once, ..queries(runs) });
-        let sample = arena.run(contender, &job, &answered(0, 0)).await?;
-        rows.push(contender.row([sample.wall_ms / runs as f64]));
+    let entrants = [(TypeScript, 24), (Python, 24), (Embedded, 5000)]
+        .map(|(who, runs)| (who, Job { at_once: 8, ..queries(runs) }));
+    let mut all = entrants.each_ref().map(|_| Samples::default());
+    for _ in 0..ROUNDS {
+        for ((who, job), samples) in entrants.iter().zip(&mut all) {
+            // None is slowed by the thousands of files that another has left.
+            samples.extend(Arena::new([]).await?.run(*who, job, &answered(0, 0)).await?);
+        }
     }
-    table("Short sessions, several at once", ["ms for each"], rows);
+    let rows = entrants.iter().zip(all).map(|((who, job), samples)| {
+        who.row([samples.of_hosts(|host| host.wall_ms / job.runs as f64)])
+    });
+    table("Short sessions, 8 at once", ["ms for each"], rows);
     Ok(())
 }
 
 /// Each request holds all earlier turns, so a turn's cost may grow with those bytes and no faster.
 pub(super) async fn long_session() -> Result {
     for turns in [100, 1000] {
-        let (arena, mut rows) = (Arena::new(reads(turns, 5)).await?, Vec::new());
-        for contender in [TypeScript, Contender::Cli, Embedded] {
-            let sample = arena.run(contender, &queries(1), &answered(turns, 0)).await?;
-            let [wall, cpu] = [sample.wall_ms, sample.cpu_ms].map(|ms| ms / turns as f64);
-            rows.push(contender.row([wall, cpu, arena.request_size()? / 1e3]));
-        }
+        let (arena, contenders) = (Arena::new(reads(turns, 5)).await?, [TypeScript, Cli, Embedded]);
+        let entrants = contenders.map(|who| (who, queries(1)));
+        let samples = arena.take_turns(&entrants, &has_read(turns, 5)).await?;
+        let rows = contenders.iter().zip(samples).map(|(who, samples)| {
+            let totals = [samples.of_hosts(|it| it.wall_ms), samples.of_hosts(|it| it.cpu_ms)];
+            who.row(totals.map(|ms| ms / turns as f64))
+        });
         let title = format!("A turn of a session of {turns} Read turns");
-        table(&title, ["wall ms", "host CPU ms", "last KB sent"], rows);
+        table(&title, ["wall ms", "host CPU ms"], rows);
+        println!("  The embedded engine's last request is {:.0} KB", arena.request_size()? / 1e3);
     }
     Ok(())
 }
@@ -93,7 +125,9 @@ pub(super) async fn subagents() -> Result {
         let arena = Arena::on(ScriptedApi::start([all_at_once, Reply::text(ANSWER)]).await?)?;
         arena.api.on("subtask", [Reply::text("a report")]);
         let title = format!("{count} parallel subagents");
-        arena.race(&title, contenders, &queries(1), &answered(count, 0)).await?;
+        let reported = |run: &Run| run.tool_results.iter().all(|text| text.contains("a report"));
+        let check = |run: &Run| answered(count, 0)(run) && reported(run);
+        arena.race(&title, contenders, &queries(1), &check).await?;
     }
     Ok(())
 }

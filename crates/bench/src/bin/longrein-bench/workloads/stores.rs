@@ -1,80 +1,70 @@
-//! The same work on each store, from this process.
+//! The same work on each store.
 
-use std::time::Instant;
-
-use longrein::Engine;
-use longrein::sessions::{
-    FileStore, ForkOptions, ListOptions, MemoryStore, MessageOptions, Sessions,
-};
-use longrein_bench::job::Query;
-use longrein_bench::{ask, millis};
+use longrein::sessions::Sessions;
+use longrein_bench::job::{Job, Query, Run, Store, Work};
 
 use super::sessions::write_many;
-use crate::Result;
-use crate::arena::{Arena, answered, reads};
-use crate::report::{Row, median, table};
+use crate::arena::{Arena, Check, has_read, reads};
+use crate::contender::Contender::{self, Cli, Embedded};
+use crate::report::{Row, table};
 use crate::transcript::Transcript;
+use crate::{Result, roles};
 
-const SESSIONS: usize = 200;
+#[derive(Clone, Copy)]
+struct Size {
+    sessions: usize,
+    /// Of the longest session.
+    kilobytes: usize,
+    turns: usize,
+}
+
+const SIZES: [Size; 2] = [
+    Size { sessions: 5, kilobytes: 100, turns: 5 },
+    Size { sessions: 200, kilobytes: 20_000, turns: 50 },
+];
 
 pub(super) async fn each_store() -> Result {
-    let arena = Arena::new(reads(50, 40)).await?;
-    write_many(&arena, SESSIONS - 1)?;
-    let long = Transcript::write(&arena, "Tidy the code", 20_000_000)?;
-    let files = |name| FileStore::new(arena.root().join(name));
-    #[cfg_attr(not(unix), expect(unused_mut, reason = "the server needs Unix"))]
-    let mut stores = vec![
-        ("files", Sessions::new(files("plain"))),
-        ("files, with fsync", Sessions::new(files("synced").fsync(true))),
-        ("memory", Sessions::new(MemoryStore::new())),
-    ];
-    #[cfg(unix)]
-    let server = longrein_testkit::Postgres::start()?;
-    #[cfg(unix)]
-    if let Some(server) = &server {
-        let store = longrein::sessions::PostgresStore::connect(server.url()).await?;
-        stores.push(("PostgreSQL on loopback, no fsync", Sessions::new(store)));
+    for size @ Size { sessions, kilobytes, turns } in SIZES {
+        let files = |fsync| move |arena: &Arena| Store::Files { dir: arena.path("store"), fsync };
+        let rows = [
+            Row::new("files", measure(size, files(false)).await?),
+            Row::new("files, with fsync", measure(size, files(true)).await?),
+            Row::new("memory", measure(size, |_| Store::Memory).await?),
+            #[cfg(unix)]
+            Row::new("PostgreSQL on loopback, no fsync", {
+                let server =
+                    longrein_testkit::Postgres::start()?.ok_or("there is no PostgreSQL")?;
+                measure(size, |_| Store::Postgres { url: server.url() }).await?
+            }),
+        ];
+        let title = format!(
+            "Stores, in ms: {sessions} sessions, one of {kilobytes} KB; {turns} Read turns"
+        );
+        table(&title, ["list", "read", "fork", "embedded", "CLI engine"], rows);
     }
-
-    let local = Sessions::in_config_dir(arena.config_dir());
-    let infos = local.list(ListOptions::new()).await?;
-    let mut rows = Vec::new();
-    for (name, store) in stores {
-        for info in &infos {
-            store.import(&local, &info.session_id).await?;
-        }
-        rows.push(Row::new(name, measure(&arena, &store, &long).await?));
-    }
-    let columns = ["list 200", "read 20 MB", "fork it", "embedded", "CLI engine"];
-    table("Stores, in ms; the last two are 50 Read turns", columns, rows);
     Ok(())
 }
 
-async fn measure(arena: &Arena, store: &Sessions, long: &Transcript) -> Result<[f64; 5]> {
-    let turns = async |engine| {
-        let options = arena.options(engine)?.session_store(store.clone());
-        Ok(answered(50, 0)(&ask(&Query::default(), options).await?))
-    };
-    Ok([
-        time(async || Ok(store.list(ListOptions::new()).await?.len() == SESSIONS)).await?,
-        time(async || {
-            let history = store.messages(&long.id, MessageOptions::new()).await?;
-            Ok(history.messages.len() == long.messages.len())
-        })
-        .await?,
-        time(async || Ok(store.fork(&long.id, ForkOptions::new()).await? != long.id)).await?,
-        time(async || turns(Engine::Embedded).await).await?,
-        time(async || turns(Engine::Cli).await).await?,
-    ])
-}
+async fn measure(size: Size, store: impl Fn(&Arena) -> Store) -> Result<[f64; 5]> {
+    let arena = Arena::new(reads(size.turns, 40)).await?;
+    write_many(&arena, size.sessions - 1)?;
+    let (long, store) = (Transcript::write(&arena, "Tidy", size.kilobytes * 1000)?, store(&arena));
+    let local = Sessions::in_config_dir(arena.config_dir());
+    roles::copy_all(&local, &roles::open(&store).await?).await?;
 
-/// The median time of `work`, which says whether its result is right.
-async fn time(work: impl AsyncFn() -> Result<bool>) -> Result<f64> {
-    let mut times = Vec::new();
-    for _ in 0..3 {
-        let began = Instant::now();
-        work().await?.then_some(()).ok_or("a store gave a wrong result")?;
-        times.push(millis(began));
-    }
-    Ok(median(times))
+    let time = async |who: Contender, work: Work, check: Check<'_>| {
+        let job = Job { store: Some(store.clone()), ..Job::new(3, work) };
+        Result::Ok(arena.run(who, &job, check).await?.of_runs(|run| run.wall_ms))
+    };
+    let session = || long.id.to_string();
+    let is_listed = |run: &Run| run.text.lines().count() == size.sessions;
+    let is_read = |run: &Run| run.text.lines().eq(&long.messages);
+    let is_forked = |run: &Run| run.text == long.messages.len().to_string();
+    Ok([
+        time(Embedded, Work::List, &is_listed).await?,
+        time(Embedded, Work::Read { session: session() }, &is_read).await?,
+        time(Embedded, Work::Fork { session: session() }, &is_forked).await?,
+        time(Embedded, Query::default().into(), &has_read(size.turns, 40)).await?,
+        time(Cli, Query::default().into(), &has_read(size.turns, 40)).await?,
+    ])
 }

@@ -1,52 +1,32 @@
-//! How soon the CLI engine answers, with and without a pool.
+//! How soon Claude Code answers, with and without a pool.
 
-use std::time::{Duration, Instant};
-
-use longrein::{Claim, Engine, Message, Pool, PoolOptions, Query, query};
-use longrein_bench::millis;
+use longrein_bench::job::{Job, Query, Warmth};
 
 use crate::Result;
-use crate::arena::{ANSWER, Arena};
-use crate::report::{Row, median, table};
+use crate::arena::{Arena, MANY_ROUNDS, answered};
+use crate::contender::Contender::{Bare, Cli, TypeScript};
+use crate::report::{Row, table};
 
 pub(super) async fn to_the_result() -> Result {
-    let arena = Arena::new([]).await?;
-    let options = arena.options(Engine::Cli)?;
-    let pool = Pool::start(options.clone(), PoolOptions::new().sessions(1).spares(1)).await?;
-
-    let mut rounds = Vec::new();
-    for _ in 0..9 {
-        let claimed = async { Ok(pool.claim(Claim::new(arena.cwd())).await?.query("go")) };
-        rounds.push([
-            time(&arena, query("go", options.clone())).await?,
-            time(&arena, pool.query("go")).await?,
-            time(&arena, claimed).await?,
-        ]);
-    }
-    let [cold, session, spare] =
-        [0, 1, 2].map(|way| [0, 1].map(|end| median(rounds.iter().map(|round| round[way][end]))));
-    let rows = [
-        Row::reference("cold", cold),
-        Row::new("pooled session", session),
-        Row::new("pooled spare", spare),
+    let ways = [
+        ("TypeScript SDK, cold", TypeScript, Warmth::Cold),
+        ("TypeScript SDK, after startup()", TypeScript, Warmth::Session),
+        ("longrein, cold", Cli, Warmth::Cold),
+        ("longrein, a pool's session", Cli, Warmth::Session),
+        ("longrein, a pool's spare", Cli, Warmth::Spare),
+        ("no SDK, cold", Bare, Warmth::Cold),
+        ("no SDK, started early", Bare, Warmth::Session),
     ];
-    table("A query on the CLI engine", ["request ms", "result ms"], rows);
+    let entrants =
+        ways.map(|(_, who, warmth)| (who, Job::new(2, Query { warmth, ..Query::default() })));
+    let mut arena = Arena::new([]).await?;
+    arena.rounds = MANY_ROUNDS;
+    let samples = arena.take_turns(&entrants, &answered(0, 0)).await?;
+    let rows = ways.iter().zip(samples).map(|(&(name, who, warmth), samples)| {
+        let row =
+            if (who, warmth) == (TypeScript, Warmth::Cold) { Row::reference } else { Row::new };
+        row(name, [samples.of_runs(|run| run.result_ms)])
+    });
+    table("From a prompt to its result, on Claude Code", ["wall ms"], rows);
     Ok(())
-}
-
-/// The times to the first request and to the result.
-async fn time(
-    arena: &Arena,
-    start: impl Future<Output = longrein::Result<Query>>,
-) -> Result<[f64; 2]> {
-    // The pool refills, and its new engine falls quiet.
-    tokio::time::sleep(Duration::from_secs(1)).await;
-    let began = Instant::now();
-    let mut run = start.await?;
-    while !matches!(run.next().await.transpose()?, Some(Message::Result(_)) | None) {}
-    let result = millis(began);
-    let done = run.finish().await?;
-    let request =
-        arena.api.last_request().filter(|_| done.text() == ANSWER).ok_or("a wrong answer")?;
-    Ok([(request.received_at() - began).as_secs_f64() * 1e3, result])
 }
