@@ -75,7 +75,7 @@ impl Sessions {
         let read = |_, text: &[u8]| Vec::from_iter(entry::lines(text).filter_map(Original::parse));
         let originals =
             store::parse_chunks(&*self.store, &source.key, &Part::MAIN, read).try_concat().await?;
-        let fork = Fork { from: source.key.id().clone(), to: id.clone(), ids: HashMap::new() };
+        let fork = Fork { from: source.key.id().clone(), to: id.clone(), ..Fork::default() };
         let mut entries = fork.copy(originals, options.up_to_message_id).await?;
         entries.push(Entry::literal(json!({
             "type": kind::TITLE, "customTitle": title, "sessionId": id, "timestamp": time::now(),
@@ -148,11 +148,14 @@ fn end_at(originals: &mut Vec<Original>, last: MessageId) -> Result<()> {
     Ok(())
 }
 
+#[derive(Default)]
 struct Fork {
     from: SessionId,
     to: SessionId,
     /// What each old id becomes. That of an entry which is dropped becomes its parent's new id.
     ids: HashMap<String, Value>,
+    /// A parent that was on a damaged line would end the chain. The link before stands in.
+    stand_ins: HashMap<String, Value>,
 }
 
 impl Fork {
@@ -186,23 +189,25 @@ impl Fork {
             };
             self.ids.entry(old.clone()).or_insert(new);
         }
-        // A parent that was on a damaged line would end the chain. The link before stands in.
         let mut previous = None;
         for Original { link, parent, .. } in originals.iter().filter(|it| !it.is_deferral) {
             if let Some(lost) = parent.as_ref().filter(|id| !self.ids.contains_key(*id)) {
                 let stand_in = previous.and_then(|id| self.ids.get(id)).cloned();
-                self.ids.insert(lost.clone(), stand_in.into());
+                self.stand_ins.entry(lost.clone()).or_insert(stand_in.into());
             }
             previous = link.as_ref().or(previous);
         }
     }
 
-    fn rewrite(&self, Original { entry, link, is_bare, .. }: &Original) -> Result<Entry> {
+    fn rewrite(&self, Original { entry, link, parent, is_bare, .. }: &Original) -> Result<Entry> {
         let mut changes = JsonObject::new();
         changes.insert("sessionId".into(), self.to.as_str().into());
         if let Some(link) = link {
             let origin = json!({ "sessionId": self.from, "messageUuid": link });
             changes.insert("forkedFrom".into(), origin);
+        }
+        if let Some(stand_in) = parent.as_ref().and_then(|id| self.stand_ins.get(id)) {
+            changes.insert("parentUuid".into(), stand_in.clone());
         }
         let rewritten = entry.edit(changes, |name, json| {
             if link.is_none() || !(name == "uuid" || REFERENCES.contains(&name)) {

@@ -22,7 +22,7 @@ use crate::error::{Error, Result};
 use crate::key::{Part, ProjectKey, SessionKey};
 use crate::summary::Summary;
 
-/// About how much the stores of this crate read or write at once.
+/// About how much is written to a store at once, or read from one that is cheap to ask.
 pub(crate) const CHUNK_BYTES: usize = 256 << 10;
 /// How many chunks are being read or parsed at once.
 pub(crate) const CHUNKS_IN_FLIGHT: usize = 3;

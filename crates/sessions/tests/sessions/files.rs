@@ -67,6 +67,22 @@ async fn damage_is_reported_and_every_intact_message_is_returned() {
 }
 
 #[tokio::test]
+async fn a_fork_reads_like_its_original_when_a_compactions_summary_is_damaged() {
+    let kept = json!({ "anchorUuid": "summary", "uuids": ["a0"] });
+    let boundary = Entry::new(&json!({
+        "type": "system", "uuid": "boundary", "compactMetadata": { "preservedMessages": kept },
+    }));
+    let (before, after) = (turns(1), [user("u1", "summary", "after the compaction")]);
+    let text =
+        [lines(&before), vec![boundary.as_ref().unwrap().as_str(), "{\"torn"], lines(&after)];
+    let Saved { dir: _dir, sessions, id } = saved(text.concat().join("\n")).await;
+
+    let fork = sessions.fork(&id, ForkOptions::new()).await.unwrap();
+    assert_eq!(ids(&sessions, &id).await, "u1");
+    assert_eq!(texts(&sessions, &fork).await, texts(&sessions, &id).await);
+}
+
+#[tokio::test]
 async fn half_a_surrogate_pair_becomes_a_replacement_character() {
     let text = user("u", "", "a\u{2028}HALF").as_str().replace("HALF", r"\ud83d");
     let Saved { dir: _dir, sessions, id } = saved(text).await;
