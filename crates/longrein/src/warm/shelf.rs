@@ -7,7 +7,7 @@ use futures_util::future::try_join_all;
 use longrein_protocol::ContextDetail;
 use tokio::sync::Notify;
 use tokio::task::JoinSet;
-use tokio::time::sleep;
+use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
 
 use super::{Spare, Warm, prewarm, startup};
@@ -15,6 +15,7 @@ use crate::{Controls, Options, Result};
 
 /// Starting an engine takes CPU that the one just taken needs for its first request.
 const REFILL_DELAY: Duration = Duration::from_millis(100);
+const REHEARSAL_LIMIT: Duration = Duration::from_secs(1);
 const MAX_BACKOFF: Duration = Duration::from_secs(30);
 
 /// What a shelf can keep.
@@ -26,10 +27,12 @@ pub(super) trait Kept: Sized + Send + 'static {
 impl Kept for Warm {
     async fn start(options: Options) -> Result<Self> {
         let session = startup(options).await?;
-        // To answer, Claude Code builds a request, and so loads code that the first turn would
-        // wait for. It sends none. A session that refuses is only slower.
-        _ = session.get_context_usage(ContextDetail::Summary).await;
-        Ok(session)
+        // To answer, Claude Code builds a request, and so loads code that the first turn would wait
+        // for. It sends none. A session that refuses or stays silent is only slower.
+        match timeout(REHEARSAL_LIMIT, session.get_context_usage(ContextDetail::Summary)).await {
+            Ok(Err(error)) if !is_alive(&session) => Err(error),
+            _ => Ok(session),
+        }
     }
 
     fn controls(&self) -> &Controls {

@@ -53,6 +53,14 @@ async fn a_pooled_session_asks_the_model_just_what_a_cold_one_does() {
 }
 
 #[tokio::test]
+async fn a_session_that_does_not_report_its_context_is_pooled_all_the_same() {
+    let scene = Scene::new([Reply::text("Ready.")]).await;
+    let pool = soon(Pool::start(scene.tampered("/totalTokens/d"), sessions(1))).await.unwrap();
+    assert_eq!(pool.ready(), 1);
+    assert_eq!(soon(pool.query("go").await.unwrap().finish()).await.unwrap().text(), "Ready.");
+}
+
+#[tokio::test]
 async fn dead_engines_are_replaced_also_after_failed_starts() {
     let scene = Scene::new([]).await;
     let (options, engines) = counted(&scene);
