@@ -90,6 +90,7 @@ fn text_of(message: &mut PartialMessage) -> Option<&mut String> {
 #[cfg(test)]
 mod tests {
     use longrein_protocol::{EngineFrame, Message};
+    use longrein_testkit::{Reply, ScriptedApi, Sealed, pinned_cli};
     use proptest::prelude::*;
 
     use super::*;
@@ -143,6 +144,22 @@ mod tests {
         ] {
             assert_eq!(pattern(KINDS[0]).decode(other.as_bytes()), None, "{other}");
         }
+    }
+
+    /// Another order of its fields would send them all to the parser, with no other sign.
+    #[tokio::test]
+    async fn the_real_clis_deltas_are_matched() {
+        let api = ScriptedApi::start([Reply::deltas(2, "é\n")]).await.unwrap();
+        let sealed = Sealed::new(&api).unwrap();
+        let mut cli = tokio::process::Command::from(sealed.command(pinned_cli().unwrap()));
+        cli.args(["--output-format=stream-json", "--verbose", "--include-partial-messages"]);
+        let output = cli.args(["-p", "go"]).stdin(std::process::Stdio::null()).output().await;
+        let output = String::from_utf8(output.unwrap().stdout).unwrap();
+
+        let deltas = Vec::from_iter(output.lines().filter(|line| line.contains("text_delta")));
+        let [first, second] = deltas[..] else { panic!("{output}") };
+        let pattern = Pattern::of(first, &parsed(first).unwrap()).unwrap();
+        assert_eq!(pattern.decode(second.as_bytes()).unwrap(), parsed(second).unwrap());
     }
 
     proptest! {
