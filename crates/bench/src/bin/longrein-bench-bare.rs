@@ -1,4 +1,4 @@
-//! The floor for any SDK on tokio: a host that writes one prompt, and parses the lines that come back.
+//! A host with no SDK: it writes one prompt, and parses the lines that come back.
 
 use std::process::Stdio;
 use std::time::Instant;

@@ -2,16 +2,17 @@
 
 use std::ffi::OsStr;
 use std::ops::Deref;
+use std::path::PathBuf;
 use std::time::Instant;
 
 use longrein_bench::job::{Job, Run, Sample};
 use longrein_bench::millis;
-use longrein_testkit::{Reply, ScriptedApi, Sealed, TlsFront};
+use longrein_testkit::{Reply, ScriptedApi, Sealed, TlsFront, pinned_cli};
 use serde_json::json;
 
-use crate::Result;
 use crate::contender::Contender;
 use crate::report::{Samples, median, table};
+use crate::{Result, roles};
 
 /// How every script ends.
 pub(crate) const ANSWER: &str = "done";
@@ -29,6 +30,7 @@ pub(crate) struct Arena {
     pub(crate) api: ScriptedApi,
     /// How often the contenders take turns.
     pub(crate) rounds: usize,
+    cli: PathBuf,
     tls: Option<TlsFront>,
     sealed: Sealed,
 }
@@ -43,7 +45,7 @@ impl Arena {
     pub(crate) fn on(api: ScriptedApi) -> Result<Self> {
         let sealed = Sealed::new(&api)?;
         sealed.write(NOTES, String::from_iter((1..=1100).map(note)))?;
-        Ok(Self { api, rounds: ROUNDS, tls: None, sealed })
+        Ok(Self { api, rounds: ROUNDS, cli: pinned_cli()?, tls: None, sealed })
     }
 
     /// Makes the hosts reach the API by HTTPS.
@@ -134,6 +136,7 @@ impl Arena {
         args: &[impl AsRef<OsStr>],
     ) -> Result<String> {
         let mut command = tokio::process::Command::from(self.command(&program));
+        command.env(roles::PINNED_CLI, &self.cli);
         if let Some(front) = &self.tls {
             command.env("ANTHROPIC_BASE_URL", front.url());
             command.env("NODE_EXTRA_CA_CERTS", self.path(ROOT_CERTIFICATE));

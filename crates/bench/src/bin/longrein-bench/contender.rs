@@ -17,7 +17,7 @@ pub(crate) enum Contender {
     Embedded,
     /// The TypeScript SDK, with `longrein-engine` in place of Claude Code.
     TypeScriptOnEngine,
-    /// A floor: Claude Code with no SDK.
+    /// Claude Code with no SDK.
     Bare,
     /// A floor: the TypeScript SDK on an engine that does nothing.
     TypeScriptAlone,
@@ -34,7 +34,7 @@ impl Contender {
             Self::Cli => Row::new("longrein", figures),
             Self::Embedded => Row::new("longrein, embedded", figures),
             Self::TypeScriptOnEngine => Row::new("TypeScript SDK on longrein-engine", figures),
-            Self::Bare => Row::new("floor: tokio, no SDK", figures),
+            Self::Bare => Row::new("no SDK, plain tokio", figures),
             Self::TypeScriptAlone => Row::new("floor: TypeScript SDK, no engine", figures),
         }
     }

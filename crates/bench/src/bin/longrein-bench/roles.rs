@@ -9,10 +9,11 @@ use longrein::sessions::{
 use longrein::{Engine, Options};
 use longrein_bench::job::{Job, Sample, Store, Work};
 use longrein_bench::{Result, host};
-use longrein_testkit::pinned_cli;
 
 /// The first argument of [`full_host`].
 pub(crate) const HOST: &str = "--host";
+/// The variable that tells [`bursting_engine`] where Claude Code is.
+pub(crate) const PINNED_CLI: &str = "LONGREIN_BENCH_CLI";
 
 /// A host with the embedded engine and every store.
 pub(crate) async fn full_host(job: Job) -> Result<Sample> {
@@ -53,7 +54,8 @@ pub(crate) async fn copy_all(from: &Sessions, to: &Sessions) -> Result {
 
 /// Claude Code, with each run of stream events held back and then written at once.
 pub(crate) fn bursting_engine(args: &[String]) -> Result {
-    let mut engine = Command::new(pinned_cli()?).args(args).stdout(Stdio::piped()).spawn()?;
+    let cli = std::env::var_os(PINNED_CLI).ok_or("no engine was named")?;
+    let mut engine = Command::new(cli).args(args).stdout(Stdio::piped()).spawn()?;
     let mut held = Vec::new();
     for line in BufReader::new(engine.stdout.take().ok_or("no pipe")?).lines() {
         let line = line?;

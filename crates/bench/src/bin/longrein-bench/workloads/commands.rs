@@ -1,8 +1,10 @@
 //! The `longrein` executable, from its start to its exit.
 
+use std::cell::RefCell;
+
 use longrein_testkit::pinned_cli;
 
-use super::sessions::write_many;
+use super::sessions::{check_forks, write_many};
 use crate::arena::{ANSWER, Arena};
 use crate::report::{Row, table};
 use crate::transcript::Transcript;
@@ -38,6 +40,14 @@ pub(super) async fn executables() -> Result {
         let time = arena.time(&longrein, args, |output| output.lines().count() == lines).await?;
         rows.push(Row::new(name, [time]));
     }
+    let forks = RefCell::new(Vec::new());
+    let keep = |id: &str| {
+        forks.borrow_mut().push(id.trim().to_owned());
+        true
+    };
+    let time = arena.time(&longrein, &["sessions", "fork", long.id.as_str()], keep).await?;
+    check_forks(&arena, &long, forks.take()).await?;
+    rows.push(Row::new("fork, of 60 MB", [time]));
     table("longrein sessions", ["wall ms"], rows);
     Ok(())
 }

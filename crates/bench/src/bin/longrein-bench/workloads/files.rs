@@ -8,7 +8,7 @@ use serde_json::json;
 
 use crate::Result;
 use crate::arena::{Arena, ROUNDS, answered};
-use crate::contender::Contender::{Embedded, TypeScript};
+use crate::contender::Contender::{Embedded, TypeScript, TypeScriptOnEngine};
 use crate::report::{Row, Samples, median, table};
 
 const FILES: usize = 50_000;
@@ -72,7 +72,7 @@ pub(super) async fn edit() -> Result {
         let is_edited = || arena.read("code.rs").is_ok_and(|now| now == code("<2>"));
         let check = |run: &Run| answered(3, 0)(run) && is_edited() && reset().is_ok();
         let job = Job::new(1, allowing(&["Edit"]));
-        arena.race(title, &[TypeScript, Embedded], &job, &check).await?;
+        arena.race(title, &[TypeScript, Embedded, TypeScriptOnEngine], &job, &check).await?;
     }
     Ok(())
 }

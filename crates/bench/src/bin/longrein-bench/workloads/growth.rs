@@ -5,12 +5,14 @@ use longrein_testkit::Reply;
 use serde_json::json;
 
 use crate::Result;
-use crate::arena::{Arena, ROUNDS};
+use crate::arena::{ANSWER, Arena, ROUNDS};
 use crate::contender::Contender::{self, Cli, Embedded};
 use crate::report::{Row, Samples, table};
 use crate::transcript::Transcript;
 
 const LINE: &str = "A line of forty bytes, with its ending.\n";
+/// In bytes, at least.
+const EMPTY_REQUEST: usize = 10_000;
 
 #[derive(Clone, Copy)]
 enum Input {
@@ -59,7 +61,9 @@ async fn cost(contender: Contender, input: Input, size: usize) -> Result<[f64; 2
 
 fn is_right(arena: &Arena, input: Input, size: usize, run: &Run) -> bool {
     let holds = |file, text: String| arena.read(file).is_ok_and(|found| found == text);
-    let was_sent = arena.request_size().is_ok_and(|bytes| bytes > (size * 10) as f64);
+    let was_sent = |bytes_each| {
+        arena.request_size().is_ok_and(|sent| sent > (EMPTY_REQUEST + size * bytes_each) as f64)
+    };
     match input {
         Input::Reply => run.text == LINE.repeat(size),
         Input::WrittenText => holds("new", LINE.repeat(size)),
@@ -69,8 +73,12 @@ fn is_right(arena: &Arena, input: Input, size: usize, run: &Run) -> bool {
         }
         // The first of the two commands matches the last rule.
         Input::Rules => !arena.path("denied").exists() && arena.path("allowed").exists(),
-        Input::Schema => was_sent && run.tool_results.len() == 1,
-        Input::Imports | Input::Transcript => was_sent,
+        Input::Schema => {
+            was_sent(r#""field0":{"type":"string"},"#.len()) && run.tool_results.len() == 1
+        }
+        Input::Imports => was_sent(10 * LINE.len()) && run.text == ANSWER,
+        // Most of a transcript is not for the model.
+        Input::Transcript => was_sent(LINE.len() / 4) && run.text == "ok",
     }
 }
 

@@ -6,7 +6,9 @@ use serde_json::json;
 
 use crate::Result;
 use crate::arena::{ANSWER, Arena, MANY_ROUNDS, ROUNDS, answered, has_read, reads};
-use crate::contender::Contender::{self, Bare, Cli, Embedded, Python, TypeScript, TypeScriptAlone};
+use crate::contender::Contender::{
+    self, Bare, Cli, Embedded, Python, TypeScript, TypeScriptAlone, TypeScriptOnEngine,
+};
 use crate::report::{Samples, table};
 
 fn queries(runs: usize) -> Job {
@@ -57,10 +59,10 @@ pub(super) async fn bash_turns() -> Result {
 }
 
 pub(super) async fn stream() -> Result {
-    let (with_floor, hosts) = ([Contender::ALL, &[Bare]].concat(), [TypeScript, Python, Cli, Bare]);
+    let (with_bare, hosts) = ([Contender::ALL, &[Bare]].concat(), [TypeScript, Python, Cli, Bare]);
     for (title, events, runs, contenders, cli) in [
         ("20,000 deltas", 20_000, 3, Contender::ALL, None),
-        ("200,000 deltas", 200_000, 1, &with_floor, None),
+        ("200,000 deltas", 200_000, 1, &with_bare, None),
         ("200,000 deltas in one burst", 200_000, 1, &hosts, Some(std::env::current_exe()?)),
     ] {
         let arena = Arena::new([Reply::deltas(events, "word ")]).await?;
@@ -95,7 +97,8 @@ pub(super) async fn throughput() -> Result {
 /// Each request holds all earlier turns, so a turn's cost may grow with those bytes and no faster.
 pub(super) async fn long_session() -> Result {
     for turns in [100, 1000] {
-        let (arena, contenders) = (Arena::new(reads(turns, 5)).await?, [TypeScript, Cli, Embedded]);
+        let arena = Arena::new(reads(turns, 5)).await?;
+        let contenders = [TypeScript, Cli, TypeScriptOnEngine, Embedded];
         let entrants = contenders.map(|who| (who, queries(1)));
         let samples = arena.take_turns(&entrants, &has_read(turns, 5)).await?;
         let rows = contenders.iter().zip(samples).map(|(who, samples)| {
@@ -118,9 +121,7 @@ pub(super) async fn subagents() -> Result {
         )
     };
     // Claude Code refuses more than 64 at once.
-    for (count, contenders) in
-        [(60, Contender::ALL), (100, &[Embedded, Contender::TypeScriptOnEngine])]
-    {
+    for (count, contenders) in [(60, Contender::ALL), (100, &[Embedded, TypeScriptOnEngine])] {
         let all_at_once = (1..count).map(call).fold(call(0), Reply::and);
         let arena = Arena::on(ScriptedApi::start([all_at_once, Reply::text(ANSWER)]).await?)?;
         arena.api.on("subtask", [Reply::text("a report")]);

@@ -43,14 +43,22 @@ pub(super) async fn read_and_fork() -> Result {
     let forks = std::cell::RefCell::new(Vec::new());
     let keep = |run: &Run| {
         forks.borrow_mut().push(run.text.clone());
-        run.text != session()
+        true
     };
     arena.race("Fork it", HOSTS, &Job::new(1, Work::Fork { session: session() }), &keep).await?;
-    let sessions = Sessions::in_config_dir(arena.config_dir());
-    for fork in forks.take() {
+    check_forks(&arena, &transcript, forks.take()).await
+}
+
+pub(super) async fn check_forks(
+    sealed: &Sealed,
+    original: &Transcript,
+    forks: Vec<String>,
+) -> Result {
+    let sessions = Sessions::in_config_dir(sealed.config_dir());
+    for fork in forks {
         let copied = sessions.stream_messages(&*fork, MessageOptions::new()).await?.total();
-        if copied != transcript.messages.len() {
-            return Err(format!("a fork has only {copied} messages").into());
+        if fork == original.id.as_str() || copied != original.messages.len() {
+            return Err(format!("{fork}, with {copied} messages, is not a fork").into());
         }
     }
     Ok(())
