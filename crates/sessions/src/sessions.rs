@@ -129,6 +129,13 @@ impl Sessions {
         Ok(Writer::acquire_new(self, key).await?.0)
     }
 
+    /// Like [`create`](Self::create) with a random id, for which no project need be searched.
+    #[doc(hidden)] // Not API: it serves longrein's own crates.
+    pub async fn create_unnamed(&self, cwd: impl AsRef<Path>) -> Result<Writer> {
+        let key = self.key_under(&ProjectKey::for_dir(cwd)?, &SessionId::random())?;
+        Ok(Writer::acquire(self, key).await?.0)
+    }
+
     /// Becomes the writer of an existing session. Read it afterwards, when it can no longer change.
     #[doc(hidden)] // Not API: it serves longrein's own crates.
     pub async fn open(&self, id: impl Into<SessionId>) -> Result<Writer> {

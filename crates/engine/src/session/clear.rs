@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use longrein_protocol::{ConversationReset, Message, SessionId};
+use longrein_protocol::{ConversationReset, Message};
 
 use crate::agent::{Agent, Ending, Turn};
 use crate::tasks::Entry;
@@ -15,7 +15,7 @@ pub(super) async fn clear(agent: &mut Agent, turn: &Turn) -> Result<(), Ending> 
     turn.unless_interrupted(agent.end_conversation("clear")).await?;
     // A subagent writes to the transcript that is about to be closed.
     session.tasks.stop(Entry::is_subagent).await;
-    let next = session.store.create(SessionId::random()).await;
+    let next = session.store.create(None).await;
     let next = Arc::new(next.map_err(|error| Ending::Broken(error.to_string()))?);
     session.host.message(Message::ConversationReset(message!(
         session,

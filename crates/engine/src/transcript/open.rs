@@ -101,12 +101,11 @@ impl Store {
     }
 
     async fn open_as_asked(&self, config: &SessionConfig) -> Result<(Transcript, Past)> {
-        let new_id = || config.session_id.clone().unwrap_or_else(SessionId::random);
         let (transcript, past) = match self.source(config).await? {
-            None => (self.create(new_id()).await?, Past::default()),
+            None => (self.create(config.session_id.as_ref()).await?, Past::default()),
             Some(source) if config.fork_session => {
                 let (past, messages) = self.read(&source, config).await?;
-                let transcript = self.create(new_id()).await?;
+                let transcript = self.create(config.session_id.as_ref()).await?;
                 let past = copy(messages, past, &transcript);
                 (transcript, past)
             }
@@ -116,14 +115,20 @@ impl Store {
         Ok((transcript, past))
     }
 
-    /// The transcript of a new session.
-    pub(crate) async fn create(&self, id: SessionId) -> Result<Transcript> {
-        let create = || async { Ok(self.sessions()?.create(&id, &self.cwd).await?) };
+    /// The transcript of a new session. Without an id, it gets a random one.
+    pub(crate) async fn create(&self, id: Option<&SessionId>) -> Result<Transcript> {
+        let create = || async {
+            Ok(match id {
+                Some(id) => self.sessions()?.create(id, &self.cwd).await?,
+                None => self.sessions()?.create_unnamed(&self.cwd).await?,
+            })
+        };
         let writer = match self.persists {
             true => Some(self.in_time(create()).await?),
             false => None,
         };
-        Ok(self.transcript(id, &self.project, writer))
+        let id = writer.as_ref().map(Writer::session_id).or(id).cloned();
+        Ok(self.transcript(id.unwrap_or_else(SessionId::random), &self.project, writer))
     }
 
     async fn source(&self, config: &SessionConfig) -> Result<Option<SessionId>> {
