@@ -1,4 +1,6 @@
 //! Engines that are started before their prompt is known.
+//!
+//! The large futures are boxed, as in `connection::start`, to keep them out of users' builds.
 
 mod claim;
 mod pool;

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use futures_util::FutureExt;
 use longrein_protocol::setters;
 use tokio_util::sync::CancellationToken;
 
@@ -70,7 +71,11 @@ struct Inner {
 
 impl Pool {
     /// Starts the engines, and waits until all are ready. `options` must make new sessions.
-    pub async fn start(options: Options, size: PoolOptions) -> Result<Self> {
+    pub fn start(options: Options, size: PoolOptions) -> impl Future<Output = Result<Self>> + Send {
+        Self::fill(options, size).boxed()
+    }
+
+    async fn fill(options: Options, size: PoolOptions) -> Result<Self> {
         let config = &options.config;
         if config.resumes() || config.session_id.is_some() {
             return Err(Error::invalid(

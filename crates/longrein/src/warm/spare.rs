@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use futures_util::FutureExt;
 use longrein_protocol::{
     ClaimReply, HostRequest, JsonObject, PromptBase, Secret, SessionConfig, SessionId,
 };
@@ -31,7 +32,11 @@ const HOOK_SETTINGS: [&str; 5] = [
 /// All that a [`Claim`] cannot set is fixed by `options`, which cannot resume, continue or fork. The
 /// spare waits in an empty directory of its own, so their paths must be absolute; behind `spawn` or
 /// `transport`, it waits in `cwd`.
-pub async fn prewarm(options: Options) -> Result<Spare> {
+pub fn prewarm(options: Options) -> impl Future<Output = Result<Spare>> + Send {
+    park(options).boxed()
+}
+
+async fn park(options: Options) -> Result<Spare> {
     if let Some(path) = relative_path(&options.config).filter(|_| options.is_local()) {
         return Err(Error::invalid(format!(
             "{path:?} must be absolute, since a spare starts before its directory is known"
@@ -82,7 +87,11 @@ impl Spare {
     /// Makes it a session. No prompt is sent until the whole claim is in force.
     ///
     /// After [`Error::ClaimRefused`], start the session cold with [`Claim::apply_to`].
-    pub async fn claim(self, mut claim: Claim) -> Result<Warm> {
+    pub fn claim(self, claim: Claim) -> impl Future<Output = Result<Warm>> + Send {
+        self.become_session(claim).boxed()
+    }
+
+    async fn become_session(self, mut claim: Claim) -> Result<Warm> {
         let Self { client, mut options, _parking } = self;
         // Starting anew is as quick as a claim could be. The spare has only checked the options.
         if options.is_embedded() {
