@@ -33,7 +33,7 @@ pub(super) async fn search() -> Result {
     for (tool, pattern, flags, found, listed) in [
         ("Grep", "needle", grep, FILES / 500, FILES / 500),
         ("Grep", "filler", grep, FILES, 250),
-        ("Glob", "*7.rs", glob, FILES / 10, 100),
+        ("Glob", "*7.rs", glob, FILES / 10, 200),
     ] {
         arena.api.on("go", [Reply::tool(tool, json!({ "pattern": pattern, "path": "tree" }))]);
         let (job, args) = (Job::new(9, allowing(&[tool])), [flags, &[pattern, "tree"]].concat());

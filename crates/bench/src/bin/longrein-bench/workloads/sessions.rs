@@ -7,7 +7,7 @@ use longrein_bench::job::{Job, Query, Run, Work};
 use longrein_testkit::Sealed;
 
 use crate::Result;
-use crate::arena::Arena;
+use crate::arena::{Arena, MANY_ROUNDS};
 use crate::contender::Contender::{self, Cli, Python, TypeScript};
 use crate::transcript::Transcript;
 
@@ -66,7 +66,8 @@ pub(super) async fn check_forks(
 
 /// The session is about as long as a model's window allows.
 pub(super) async fn resume() -> Result {
-    let arena = Arena::new([]).await?;
+    let mut arena = Arena::new([]).await?;
+    arena.rounds = MANY_ROUNDS;
     let transcript = Transcript::write(&arena, "Tidy the code", 2_000_000)?;
     let job = Job::new(2, Query { resume: Some(transcript.id.to_string()), ..Query::default() });
     let check = |run: &Run| run.text == "ok" && arena.request_size().is_ok_and(|size| size > 5e5);
